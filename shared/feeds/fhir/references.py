@@ -1,0 +1,57 @@
+"""Follow references within a record. Nothing is ever fetched."""
+
+from collections.abc import Mapping
+
+from shared.feeds.fhir.nodes import Node, nodes, string
+from shared.feeds.limits import MAX_EXPANDED_BYTES, too_large
+
+
+def relative(reference: str) -> str:
+    """`Patient/1` from any URL of it."""
+    return "/".join(reference.partition("/_history/")[0].rstrip("/").split("/")[-2:])
+
+
+class References:
+    """The resources that a reference may name: a resource's contained ones, then those of each Bundle around it."""
+
+    def __init__(self, resources: Mapping[str, Node], outer: "References | None" = None) -> None:
+        self._resources = resources
+        self._outer = outer
+        self._resolved_bytes = 0
+
+    def with_entries(self, entries: list[Node]) -> "References":
+        found = {}
+        for entry in entries:
+            for resource in nodes(entry, "resource"):
+                found[f"{string(resource, 'resourceType')}/{string(resource, 'id')}"] = resource
+                if url := string(entry, "fullUrl"):
+                    found[url] = found[relative(url)] = resource
+        return References(found, self)
+
+    def with_contained(self, resource: Node) -> "References":
+        return References({f"#{string(inner, 'id')}": inner for inner in nodes(resource, "contained")}, self)
+
+    def find(self, reference: str) -> Node | None:
+        found = self._resources.get(reference) or self._resources.get(relative(reference))
+        return found or (self._outer.find(reference) if self._outer else None)
+
+    def count_resolved(self, size: int) -> None:
+        """Many notes may point at one large Binary, and the work must stay in proportion to the record."""
+        if self._outer:
+            self._outer.count_resolved(size)
+        self._resolved_bytes += size
+        if self._resolved_bytes > MAX_EXPANDED_BYTES:
+            raise too_large("what the Bundle's attachments point to", MAX_EXPANDED_BYTES)
+
+    def id_of(self, references: list[Node]) -> str:
+        """The id of what the first of some Reference elements points to."""
+        for element in references[:1]:
+            reference = string(element, "reference")
+            if reference.startswith("#"):  # a contained resource's id means nothing outside
+                return string(self.find(reference), "identifier", "value")
+            if "?" in reference:  # a conditional reference: Patient?identifier=system|value
+                return reference.rpartition("=")[2].rpartition("|")[2]
+            if reference:
+                return string(self.find(reference), "id") or relative(reference).rpartition("/")[2]
+            return string(element, "identifier", "value")
+        return ""

@@ -1,0 +1,93 @@
+"""A resource's notes: their identity, status and relations."""
+
+from collections.abc import Iterator
+
+from shared.feeds.dates import feed_time
+from shared.feeds.fhir.nodes import Node, nodes, string
+from shared.feeds.fhir.references import References, relative
+from shared.feeds.fhir.text import resource_text
+from shared.feeds.limits import MAX_DEPTH, too_deep
+from shared.feeds.notes import Draft
+from shared.feeds.outcomes import Outcome, Skipped, Unreadable
+
+_NOTE_TYPES = {"DocumentReference", "DiagnosticReport", "Composition"}
+_RETRACTED = {"entered-in-error", "cancelled"}  # not `superseded`, which generators put on all but the latest note
+_PRELIMINARY = {"preliminary", "partial", "registered"}
+_TIMES = (("date",), ("effectiveDateTime",), ("effectivePeriod", "start"), ("issued",), ("context", "period", "start"))
+
+
+def read_resource(resource: Node, feed: str | None) -> Iterator[Outcome]:
+    return _read(resource, "", References({}), feed or "fhir", 0)
+
+
+def _read(resource: Node, url: str, references: References, feed: str, depth: int) -> Iterator[Outcome]:
+    kind = string(resource, "resourceType")
+    if depth > MAX_DEPTH:
+        yield too_deep("the Bundle").outcome()
+    elif kind == "Bundle":
+        yield from _read_bundle(resource, references, feed, depth)
+    elif kind in _NOTE_TYPES:
+        references = references.with_contained(resource)
+        draft = _draft(resource, url, references, f"{feed}/{kind}")
+        yield from draft.outcomes(*(("", None) if draft.status == "retracted" else resource_text(resource, references)))
+    else:
+        yield Skipped("other_type") if kind else Unreadable("invalid_fhir", "the resource has no resourceType")
+
+
+def _read_bundle(bundle: Node, references: References, feed: str, depth: int) -> Iterator[Outcome]:
+    entries = nodes(bundle, "entry")
+    if string(bundle, "type") == "history":  # which lists the newest version first
+        entries.reverse()
+    references = references.with_entries(entries)
+    only_others = True
+    for entry in entries:
+        for outcome in _read_entry(entry, references, feed, depth):
+            if outcome != Skipped("other_type"):  # a note's Patient and Binary are not messages passed over
+                only_others = False
+                yield outcome
+    if only_others:
+        yield Skipped("other_type")
+
+
+def _read_entry(entry: Node, references: References, feed: str, depth: int) -> Iterator[Outcome]:
+    if string(entry, "request", "method").upper() == "DELETE":
+        kind, _, note_id = relative(string(entry, "request", "url")).partition("/")
+        if kind in _NOTE_TYPES:
+            draft = Draft(source=f"{feed}/{kind}", note_id=note_id, status="retracted", metadata={"format": "fhir"})
+            yield from draft.outcomes("")
+        return
+    for resource in nodes(entry, "resource"):
+        yield from _read(resource, string(entry, "fullUrl"), references, feed, depth + 1)
+
+
+def _draft(resource: Node, url: str, references: References, source: str) -> Draft:
+    statuses = {string(resource, name).lower() for name in ("status", "docStatus")}
+    concept = next(iter(nodes(resource, "type") + nodes(resource, "code")), None)
+    updated = feed_time(string(resource, "meta", "lastUpdated"))
+    return Draft(
+        source=source,
+        note_id=string(resource, "id")
+        or (url if url.startswith("urn:") else relative(url).rpartition("/")[2])
+        or string(resource, "masterIdentifier", "value")
+        or string(resource, "identifier", "value"),
+        status="retracted" if statuses & _RETRACTED else "preliminary" if statuses & _PRELIMINARY else "final",
+        patient_id=references.id_of(nodes(resource, "subject")).removeprefix("urn:uuid:"),
+        note_type=string(concept, "text") or string(concept, "coding", "display") or string(concept, "coding", "code"),
+        timestamp=next(filter(None, (feed_time(string(resource, *path)) for path in _TIMES)), None),
+        # On the scale of a Kafka timestamp, so that an old export sent again can't undo a newer edit.
+        revision=max(int(updated.timestamp() * 1000), 0) if updated and updated.tzinfo else None,
+        replaces=[(source, parent) for parent in _related(resource, "replaces", references)],
+        appends=next(_related(resource, "appends", references), ""),
+        metadata={
+            "format": "fhir",
+            "version_id": string(resource, "meta", "versionId"),
+            "patient_id_authority": string(resource, "subject", "identifier", "system"),
+        },
+    )
+
+
+def _related(resource: Node, code: str, references: References) -> Iterator[str]:
+    for relation in nodes(resource, "relatesTo"):
+        if code in (string(relation, "code"), string(relation, "code", "coding", "code")):
+            targets = nodes(relation, "target") + nodes(relation, "targetReference")
+            yield references.id_of(targets) or string(relation, "targetIdentifier", "value")

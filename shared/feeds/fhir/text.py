@@ -1,0 +1,69 @@
+"""Where each kind of resource keeps its text."""
+
+from collections.abc import Iterator
+from urllib.parse import unquote_to_bytes
+
+from shared.feeds.documents.attachments import KINDS, Document, merge_renditions, read_document
+from shared.feeds.documents.encodings import from_base64
+from shared.feeds.documents.html import html_text
+from shared.feeds.documents.narrative import join_sections
+from shared.feeds.fhir.nodes import Narrative, Node, nodes, string, values
+from shared.feeds.fhir.references import References
+from shared.feeds.limits import MAX_DEPTH, check_attachments, too_deep
+from shared.feeds.outcomes import FeedError
+
+
+def resource_text(resource: Node, references: References) -> tuple[str, FeedError | None]:
+    """The text that could be read, and what kept any more from us."""
+    attachments = nodes(resource, "content", "attachment") + nodes(resource, "presentedForm")
+    try:
+        text, fault = _attachments_text(attachments, references)
+        text = text or join_sections(list(_sections(resource, 0)))
+    except FeedError as error:
+        return "", error
+    conclusion = string(resource, "conclusion")
+    if conclusion and " ".join(conclusion.split()) not in " ".join(text.split()):
+        text = f"{text}\n\n{conclusion}" if text else conclusion
+    return text, fault
+
+
+def _attachments_text(attachments: list[Node], references: References) -> tuple[str, FeedError | None]:
+    check_attachments(len(attachments))
+    documents = []
+    types_read = set()
+    faults: dict[str, FeedError] = {}
+    for attachment in attachments:
+        content_type = string(attachment, "contentType")
+        try:
+            documents.append(_read_attachment(attachment, content_type, references))
+        except FeedError as error:
+            faults.setdefault(content_type, error)
+        else:
+            types_read.add(content_type)
+    text = merge_renditions(sorted(documents, key=lambda document: KINDS.index(document.kind)))
+    # In another format it is a rendition, which we can spare. In the same format it is a missing part.
+    return text, next((fault for kind, fault in faults.items() if not text or kind in types_read), None)
+
+
+def _read_attachment(attachment: Node, content_type: str, references: References) -> Document:
+    data, url = string(attachment, "data"), string(attachment, "url")
+    if data or not url:
+        return read_document(from_base64(data), content_type) if data else Document("plain", "")
+    if url.startswith("data:"):
+        header, _, data = url.partition(",")
+        payload = from_base64(data) if header.endswith(";base64") else unquote_to_bytes(data.encode(errors="replace"))
+        return read_document(payload, header)
+    binary = references.find(url)
+    if data := string(binary, "data") or string(binary, "content"):  # `content` before R4
+        references.count_resolved(len(data))
+        return read_document(from_base64(data), f"{content_type}; {string(binary, 'contentType')}")
+    raise FeedError("unresolved_attachment", "the attachment is only a URL, which is never fetched; send its data")
+
+
+def _sections(parent: Node, depth: int) -> Iterator[tuple[str, str]]:
+    if depth > MAX_DEPTH:
+        raise too_deep("the Composition")
+    for section in nodes(parent, "section"):
+        divs = [div for div in values(section, "text", "div") if isinstance(div, str)]
+        yield string(section, "title"), "".join(div if isinstance(div, Narrative) else html_text(div) for div in divs)
+        yield from _sections(section, depth + 1)

@@ -1,0 +1,111 @@
+"""One file or pipe, in any format, read as a stream."""
+
+import gzip
+import zlib
+from collections.abc import Iterator, Mapping
+from functools import partial
+from io import BufferedIOBase, BufferedReader
+from itertools import chain
+from pathlib import PurePath
+
+from shared.events import Note
+from shared.feeds.charsets import decode_chunks, evident_codec
+from shared.feeds.columns import ReadOptions, find_columns, note_from_row
+from shared.feeds.documents.attachments import GZIP_MARK, kind_of, read_document
+from shared.feeds.documents.xml import decode_markup
+from shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, Format, detect, read_json, read_xml
+from shared.feeds.hl7.reports import read_hl7
+from shared.feeds.json_values import json_values
+from shared.feeds.limits import MAX_RECORD_BYTES, too_large
+from shared.feeds.notes import make_note, stand_in_id
+from shared.feeds.outcomes import FeedError, Outcome, Skipped
+from shared.feeds.tables import find_header, read_table
+
+# Where the bytes don't tell, the name does: a damaged feed must not pass for one note in plain text.
+_SUFFIXES: dict[str, Format] = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    **dict.fromkeys((".xml", ".ccda", ".cda"), "xml"),
+    ".hl7": "hl7",
+}
+
+
+def read_file(stream: BufferedReader, path: PurePath, note_id: str | None, options: ReadOptions) -> Iterator[Outcome]:
+    """The file's notes in order. `note_id` is for a bare document, which has none of its own."""
+    suffix = PurePath(path.name.lower().removesuffix(".gz")).suffix
+    outcome = None
+    try:
+        unpacked = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(GZIP_MARK) else stream
+        for outcome in _read(unpacked, suffix, note_id, options):
+            if isinstance(outcome, Note) and options.source and not outcome.source:
+                outcome = outcome.model_copy(update={"source": options.source})
+            yield outcome
+        if outcome is None:
+            yield Skipped("empty")
+    except FeedError as error:
+        yield error.outcome()
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        yield FeedError("unreadable_file", "the gzip file is damaged or cut short").outcome()
+
+
+def _read(stream: BufferedIOBase, suffix: str, note_id: str | None, options: ReadOptions) -> Iterator[Outcome]:
+    start = _read_head(stream)
+    chunks = chain([start], iter(partial(stream.read1, CHUNK_BYTES), b""))
+    codec = evident_codec(start) or options.encoding
+    head = start.decode(codec, "ignore") if codec else next(decode_chunks([start], None))
+    if not start:
+        return
+    found = detect(head) or _SUFFIXES.get(suffix) or _after_bad_line(head)
+    is_table = suffix in (".csv", ".tsv") or bool(not suffix and (options.id_column or options.text_column))
+    if found == "hl7":
+        yield from read_hl7(decode_chunks(chunks, codec or "latin-1"), options.source, decoded=codec is not None)
+    elif found == "json":
+        values = json_values(head, decode_chunks(chunks, codec))
+        yield from read_json(values, partial(_read_object, options), options.source)
+    elif found == "xml":
+        yield from read_xml(decode_markup(_whole(chunks), codec), options.source)
+    elif kind_of(start) == "plain" and (header := find_header(head, options, 30 if is_table else 4)):
+        yield from read_table(header, decode_chunks(chunks, codec), options)
+    elif head.strip() and is_table:
+        raise FeedError(
+            "invalid_table",
+            f"no header names both columns {options.id_column or 'note_id'!r} and {options.text_column or 'text'!r}; "
+            "name yours with --id-column and --text-column",
+        )
+    elif (text := read_document(_whole(chunks), f"{suffix}; charset={codec or ''}").text).strip():
+        yield make_note({"note_id": note_id or stand_in_id(text), "text": text})
+
+
+def _read_head(stream: BufferedIOBase) -> bytes:
+    """Enough to tell the format. A pipe of JSON Lines is not kept waiting for more than its first line."""
+    head = b""
+    while len(head) < HEAD_BYTES and (more := stream.read1(HEAD_BYTES - len(head))):
+        head += more
+        if head.startswith(b'{"') and head.endswith(b"}\n"):
+            break
+    return head
+
+
+def _after_bad_line(head: str) -> Format | None:
+    """The format of a feed that starts with a title, a comment or a damaged line."""
+    lines = head.splitlines()[1:4]
+    return next((found for line in lines if (found := detect(line)) == "hl7" or line.startswith('{"')), None)
+
+
+def _whole(chunks: Iterator[bytes]) -> bytes:
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk
+        if len(data) > MAX_RECORD_BYTES:
+            raise too_large("the document")
+    return bytes(data)
+
+
+def _read_object(options: ReadOptions, fields: Mapping[str, object]) -> Iterator[Outcome]:
+    columns = find_columns(fields, options)
+    lists = [value for value in fields.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if "text" in columns or len(lists) != 1:
+        yield note_from_row(fields, columns, options)
+        return
+    for item in lists[0]:  # an envelope, as in {"notes": [...]}
+        row = item if isinstance(item, dict) else {}
+        yield note_from_row(row, find_columns(row, options), options)

@@ -1,0 +1,71 @@
+"""One Kafka record, in any format."""
+
+from collections.abc import Iterator
+
+from shared.events import Note
+from shared.feeds.charsets import decode_chunks, evident_codec
+from shared.feeds.documents.xml import decode_markup
+from shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, detect, read_json, read_xml
+from shared.feeds.hl7.reports import read_hl7
+from shared.feeds.json_values import json_values, single_object
+from shared.feeds.limits import MAX_EXPANDED_BYTES, MAX_FAULTS_PER_RECORD, MAX_ITEMS, MAX_RECORD_BYTES, too_large
+from shared.feeds.notes import make_note
+from shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
+
+
+def decode_record(data: bytes | None, feed: str | None = None) -> Iterator[Outcome]:
+    """The record's notes in order. It gives at least one outcome, and never raises on bad input.
+
+    `feed` names the source of FHIR resources, and of HL7 and CDA that name none.
+    """
+    outcomes = faults = characters = 0
+    try:
+        for outcome in _read(data, feed):
+            outcomes += 1
+            faults += isinstance(outcome, Unreadable)
+            if faults > MAX_FAULTS_PER_RECORD:
+                raise FeedError("too_large", f"gave up on the record after {MAX_FAULTS_PER_RECORD:,} unreadable notes")
+            characters += len(outcome.text) if isinstance(outcome, Note) else 0
+            if characters > MAX_EXPANDED_BYTES:
+                raise too_large("the text that the record expands to", MAX_EXPANDED_BYTES)
+            yield outcome
+        if not outcomes:
+            yield Skipped("empty")
+    except FeedError as error:
+        yield error.outcome()
+
+
+def _read(data: bytes | None, feed: str | None) -> Iterator[Outcome]:
+    if data is None:
+        yield Skipped("tombstone")
+        return
+    if len(data) > MAX_RECORD_BYTES:
+        raise too_large("the record")
+    data = _unframed(data)
+    codec = evident_codec(data)
+    head = data[:HEAD_BYTES].decode(codec or "latin-1", "ignore")
+    chunks = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
+    match detect(head):
+        case "hl7":
+            yield from read_hl7(decode_chunks(chunks, codec or "latin-1"), feed, decoded=codec is not None)
+        case found if found == "xml" or head.lstrip().startswith("<?xml"):
+            yield from read_xml(decode_markup(data), feed)
+        case found if found or head.lstrip().startswith(("{", "[")):
+            # Unlike a file, a record is some program's work, and JSON that isn't UTF-8 is a bug to be told of.
+            texts = list(decode_chunks(chunks, codec or "utf-8"))
+            values = (len(data) <= MAX_ITEMS and single_object("".join(texts))) or json_values(head, texts)
+            yield from read_json(values, lambda fields: [make_note(fields)], feed)
+        case _ if data.strip():
+            raise FeedError("unknown_format", "the record is not a JSON note, HL7 v2, FHIR or C-CDA")
+
+
+def _unframed(data: bytes) -> bytes:
+    """Take off a Schema Registry's prefix: byte 0 and a schema's id, or byte 1 and its GUID."""
+    length = {b"\0": 5, b"\1": 17}.get(data[:1])
+    if length is None or len(data) <= length or (evident_codec(data) and data[1]):
+        return data
+    if not detect(data[length : length + HEAD_BYTES].decode("latin-1")):
+        raise FeedError(
+            "unsupported_format", "the record has a Schema Registry prefix and is Avro or Protobuf; send it as JSON"
+        )
+    return data[length:]
