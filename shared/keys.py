@@ -1,0 +1,15 @@
+"""The keys of records."""
+
+import json
+
+from shared.events import Note
+
+
+def identity_key(source: str | None, note_id: str) -> bytes:
+    """The key of a result: the JSON array `[source, note_id]`, so that no two identities share one."""
+    return json.dumps([source, note_id], separators=(",", ":")).encode()
+
+
+def note_key(note: Note) -> bytes:
+    """The key of a note: its patient, so that one patient's notes stay in order, or else its identity."""
+    return note.patient_id.encode() if note.patient_id else identity_key(note.source, note.note_id)

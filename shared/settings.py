@@ -1,0 +1,156 @@
+"""Every setting, in groups. `shared.sources` reads them from flags, then NOTESIEVE_* variables, then a TOML file.
+
+A field is declared once, here: its flag, its variable, its TOML key and its help all follow from it.
+"""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+LEAST_RECORD_BYTES = 1024
+
+
+def _split_commas(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+CommaList = Annotated[tuple[str, ...], BeforeValidator(_split_commas)]
+TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Group(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
+
+
+class KafkaSettings(Group):
+    """Kafka"""
+
+    bootstrap_servers: str = Field(
+        default="localhost:9092", min_length=1, description="Brokers, as HOST:PORT,HOST:PORT."
+    )
+    kafka: dict[str, str] = Field(
+        default={},
+        repr=False,
+        description="A librdkafka property. Start its name with consumer. or producer. to set it for one client; "
+        "end it with .file to read the value from a file.",
+    )
+    broker_timeout: Seconds = Field(default=30, description="Seconds to wait for a broker at the start.")
+
+
+class TopicSettings(Group):
+    """Topics"""
+
+    notes_topic: TopicName = Field(default="clinical.notes", description="Notes.")
+    strong_topic: TopicName = Field(default="clinical.entities.strong", description="Strong entities.")
+    weak_topic: TopicName = Field(default="clinical.entities.weak", description="Weak entities.")
+    dead_topic: TopicName = Field(default="clinical.notes.dead", description="Dead letters.")
+    audit_topic: TopicName = Field(default="clinical.entities.audit", description="The sample of entities to review.")
+    feedback_topic: TopicName = Field(default="clinical.entities.feedback", description="Reviewers' answers.")
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        return tuple(getattr(self, name) for name in TopicSettings.model_fields)
+
+    @model_validator(mode="after")
+    def _topics_differ(self) -> Self:
+        if len(set(self.topics)) < len(self.topics):
+            raise ValueError("each topic needs a name of its own")
+        return self
+
+
+class ModelSettings(Group):
+    """Model"""
+
+    bundle: Path | None = Field(default=None, description="A bundle's folder. Default: the one in the package.")
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N.")
+    backend: Literal["auto", "onnx-int8", "onnx", "torch-packed", "torch"] = Field(
+        default="auto", description="What runs the encoder."
+    )
+    threads: int | None = Field(
+        default=None, ge=1, description="CPU threads. Default: the cores that this process may use."
+    )
+    batch_tokens: int | None = Field(
+        default=None, ge=1, description="Tokens in one call of the encoder. Default: by device."
+    )
+    cache_megabytes: int = Field(default=64, ge=0, description="Size of the cache of segment results; 0 turns it off.")
+    strong_paths: bool = Field(default=False, description="Give strong entities their decision path too.")
+    context_rules: Path | None = Field(default=None, description="A file of rules for assertions and sections.")
+
+
+class EventSettings(Group):
+    """Events"""
+
+    include_text: bool = Field(default=False, description="Add the note's text to its events, as decoded feeds need.")
+    max_record_bytes: int = Field(
+        default=900_000, ge=LEAST_RECORD_BYTES, le=100_000_000, description="An event larger than this comes in parts."
+    )
+
+
+class GroupSettings(Group):
+    """Consumer group"""
+
+    group: str = Field(default="notesieve", min_length=1, description="The consumer group that the workers share.")
+    guarantee: Literal["exactly-once", "at-least-once"] = Field(
+        default="exactly-once", description="at-least-once is for brokers without transactions."
+    )
+
+
+class WorkerSettings(Group):
+    """Worker"""
+
+    worker_id: str | None = Field(
+        default=None,
+        min_length=1,
+        description="Unique among live workers, and stable. Default: host name and metrics port.",
+    )
+    batch_records: int = Field(default=256, ge=1, description="Close a batch at this many records.")
+    batch_bytes: int = Field(default=131_072, ge=1, description="Close a batch at this many bytes.")
+    batch_wait_ms: float = Field(
+        default=5, ge=0, le=60_000, description="Close a batch this long after its first record."
+    )
+    batch_timeout: Seconds = Field(default=240, description="Seconds after which a batch counts as hung.")
+    shutdown_timeout: Seconds = Field(default=25, description="Seconds from SIGTERM to exit, at most.")
+    max_failures: int = Field(
+        default=10, ge=0, description="Stop, rather than set aside more records in a row than this from one partition."
+    )
+    audit_strong_rate: Share = Field(default=0.01, description="Share of strong entities sent to the audit topic.")
+    audit_weak_rate: Share = Field(default=0.05, description="Share of weak entities sent to the audit topic.")
+    feeds: CommaList = Field(
+        default=(),
+        description="Sources that metrics may name, as SOURCE or NAME=PATTERN, with commas. The rest are 'other'.",
+    )
+    metrics_host: str = Field(default="127.0.0.1", description="Address of /metrics, /healthz and /readyz.")
+    metrics_port: int = Field(default=9464, ge=0, le=65_535, description="Their port; 0 takes any free one.")
+
+
+class ReviewSettings(Group):
+    """Review"""
+
+    review_password: str | None = Field(default=None, repr=False, description="The password of the review page.")
+
+
+class LogSettings(Group):
+    """Logs"""
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="The least level logged."
+    )
+    log_format: Literal["json", "text"] = Field(
+        default="json", description="One JSON object a line, or text for people."
+    )
+
+
+class Settings(
+    LogSettings,
+    ReviewSettings,
+    WorkerSettings,
+    GroupSettings,
+    EventSettings,
+    ModelSettings,
+    TopicSettings,
+    KafkaSettings,
+):
+    """All groups at once, so that one file or one environment serves every command."""

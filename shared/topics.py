@@ -1,0 +1,99 @@
+"""Creates the topics, and checks that existing ones can keep the guarantees."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient, ConfigResource, ResourceType, TopicMetadata  # type: ignore[attr-defined]
+from confluent_kafka.cimpl import NewTopic
+
+from shared.kafka import await_broker, create_admin, create_producer, failure, require_topics
+from shared.settings import Settings
+
+_DAY_MS = 86_400_000
+_FOR_EVER = "-1"
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How missing topics are made. By default: up to three replicas, and the broker's retention."""
+
+    partitions: int
+    replication: int | None = None
+    retention_days: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TopicState:
+    name: str
+    created: bool = False
+    partitions: int = 0
+    replication: int = 0
+    retention_days: float | None = None  # None is for ever
+    problem: str | None = None
+
+
+def ensure_topics(settings: Settings, layout: Layout | None) -> list[TopicState]:
+    """The state of every topic, after creating the missing ones if there is a `layout`. Alters none that exists."""
+    await_broker(settings)
+    admin = create_admin(settings)
+    timeout = settings.broker_timeout
+    try:
+        cluster = admin.list_topics(timeout=timeout)
+        missing = [name for name in settings.topics if name not in cluster.topics]
+        created = list(_create(admin, missing, layout, len(cluster.brokers), settings)) if layout and missing else []
+        if layout and missing:
+            require_topics(create_producer(settings), missing, timeout)
+            cluster = admin.list_topics(timeout=timeout)
+        return [
+            _inspect(admin, cluster.topics[name], name in created, settings)
+            if name in cluster.topics
+            else TopicState(name, problem="it does not exist")
+            for name in settings.topics
+        ]
+    except KafkaException as error:
+        raise failure(error.args[0], "create or check the topics") from None
+
+
+def _create(admin: AdminClient, names: list[str], layout: Layout, brokers: int, settings: Settings) -> Iterator[str]:
+    replication = layout.replication or min(brokers, 3)
+    new = []
+    for name in names:
+        config = {"cleanup.policy": "delete", "min.insync.replicas": str(min(replication // 2 + 1, 2))}
+        if name == settings.feedback_topic:  # answers cost people's time and hold no note text
+            config["retention.ms"] = _FOR_EVER
+        elif layout.retention_days is not None:
+            config["retention.ms"] = str(round(layout.retention_days * _DAY_MS))
+        busy = name in (settings.notes_topic, settings.strong_topic, settings.weak_topic)
+        new.append(NewTopic(name, layout.partitions if busy else 1, replication, config=config))
+    for name, future in admin.create_topics(new, request_timeout=settings.broker_timeout).items():
+        try:
+            future.result()
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:  # else another command was quicker
+                raise failure(error.args[0], f"create the topic {name}") from None
+        else:
+            yield name
+
+
+def _inspect(admin: AdminClient, topic: TopicMetadata, created: bool, settings: Settings) -> TopicState:
+    name = topic.topic or ""
+    resource = ConfigResource(ResourceType.TOPIC, name)
+    entries = admin.describe_configs([resource], request_timeout=settings.broker_timeout)[resource].result()
+    config = {key: entry.value for key, entry in entries.items()}
+    retention = config.get("retention.ms", _FOR_EVER)
+    return TopicState(
+        name,
+        created,
+        partitions=len(topic.partitions),
+        replication=min((len(partition.replicas) for partition in topic.partitions.values()), default=0),
+        retention_days=None if retention == _FOR_EVER else int(retention) / _DAY_MS,
+        problem=_problem(name, config, settings),
+    )
+
+
+def _problem(name: str, config: Mapping[str, str], settings: Settings) -> str | None:
+    if "compact" not in config.get("cleanup.policy", "") or name in (settings.audit_topic, settings.feedback_topic):
+        return None
+    lost = "a patient's earlier notes" if name == settings.notes_topic else "all but the last part of an event"
+    return f"compaction would delete {lost}; set cleanup.policy=delete"
