@@ -1,0 +1,1 @@
+"""Files and MLLP into Kafka."""
