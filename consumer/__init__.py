@@ -1,0 +1,1 @@
+"""The worker: from a record on the notes topic to strong entities and weak flags."""

@@ -1,0 +1,108 @@
+"""The weights of a BERT-family tagger under one set of names, for the back ends that run the encoder themselves."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from consumer.arrays import Floats
+from consumer.ner.model import NerModel
+
+
+class Unsupported(Exception):
+    """A fast path can't serve this model. The message says why."""
+
+
+class Affine(NamedTuple):
+    """A linear layer, whose weight is (outputs, inputs), or the scale and shift of a layer norm."""
+
+    weight: Floats
+    bias: Floats
+
+
+class Layer(NamedTuple):
+    query_key_value: Affine
+    attention_out: Affine
+    attention_norm: Affine
+    expand: Affine
+    contract: Affine
+    output_norm: Affine
+
+
+@dataclass(frozen=True)
+class Bert:
+    words: Floats
+    positions: Floats
+    types: Floats
+    embedding_norm: Affine
+    layers: tuple[Layer, ...]
+    classifier: Affine
+    heads: int
+    epsilon: float
+
+
+_BERT_LAYER = (
+    "encoder.layer.{}.",
+    ("attention.self.query", "attention.self.key", "attention.self.value"),
+    ("attention.output.dense", "attention.output.LayerNorm", "intermediate.dense", "output.dense", "output.LayerNorm"),
+)
+_DISTILBERT_LAYER = (
+    "transformer.layer.{}.",
+    ("attention.q_lin", "attention.k_lin", "attention.v_lin"),
+    ("attention.out_lin", "sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm"),
+)
+_FAMILIES = {
+    "bert": ("bert.", _BERT_LAYER),
+    "roberta": ("roberta.", _BERT_LAYER),
+    "xlm-roberta": ("roberta.", _BERT_LAYER),
+    "distilbert": ("distilbert.", _DISTILBERT_LAYER),
+}
+
+
+def read_bert(model: NerModel) -> Bert:
+    config = model.config
+    family = config.get("model_type")
+    if family not in _FAMILIES:
+        raise Unsupported(f"the architecture {family!r} is not one of {', '.join(_FAMILIES)}")
+    if config.get("hidden_act", config.get("activation")) != "gelu":
+        raise Unsupported("the model's activation is not GELU")
+    if config.get("position_embedding_type", "absolute") != "absolute":
+        raise Unsupported("the model's positions are not absolute")
+    try:
+        return _arrange(model, family)
+    except (KeyError, TypeError, SafetensorError) as error:
+        raise Unsupported(f"the weights have unexpected names or number types ({error})") from error
+
+
+def _arrange(model: NerModel, family: str) -> Bert:
+    prefix, (layer_name, projections, rest) = _FAMILIES[family]
+    stored = {
+        name.removeprefix(prefix): weight.astype(np.float32, copy=False)
+        for path in model.folder.glob("model*.safetensors")
+        for name, weight in load_file(path).items()
+    }
+
+    def affine(name: str) -> Affine:
+        return Affine(stored[f"{name}.weight"], stored[f"{name}.bias"])
+
+    def layer(name: str) -> Layer:
+        weights, biases = zip(*(affine(name + projection) for projection in projections), strict=True)
+        return Layer(Affine(np.concatenate(weights), np.concatenate(biases)), *(affine(name + part) for part in rest))
+
+    config = model.config
+    words = stored["embeddings.word_embeddings.weight"]
+    first_position = config["pad_token_id"] + 1 if prefix == "roberta." else 0
+    return Bert(
+        words=words,
+        positions=stored["embeddings.position_embeddings.weight"][first_position:],
+        types=stored.get("embeddings.token_type_embeddings.weight", np.zeros_like(words[:1])),
+        embedding_norm=affine("embeddings.LayerNorm"),
+        layers=tuple(
+            layer(layer_name.format(index)) for index in range(config.get("num_hidden_layers") or config["n_layers"])
+        ),
+        classifier=affine("classifier"),
+        heads=config.get("num_attention_heads") or config["n_heads"],
+        epsilon=config.get("layer_norm_eps", 1e-12),
+    )

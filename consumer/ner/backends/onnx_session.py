@@ -1,0 +1,65 @@
+"""The CPU's fast path: the fused graph in ONNX Runtime, built once and kept in a cache."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import numpy as np
+
+from consumer.arrays import Floats, Ints
+from consumer.ner.backends.bert import Unsupported, read_bert
+from consumer.ner.backends.streams import ReadWindow
+from consumer.ner.model import NerModel
+
+# ONNX Runtime reports its use to its maker unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+# Without VNNI, x86 adds two products in 16 bits, which full 8-bit weights can overflow. 7 bits can't, so every
+# processor computes the same integers.
+_WEIGHT_BITS = 7
+
+# Part of the cached file's name: raise it when `build_graph` changes.
+_GRAPH_VERSION = 1
+
+
+def onnx_reader(model: NerModel, int8: bool) -> ReadWindow:
+    session = _open_session(model, _WEIGHT_BITS if int8 else None)
+
+    def read(ids: Ints, types: Ints) -> Floats:
+        inputs = {"ids": ids[None], "types": types[None], "positions": np.arange(len(ids))[None]}
+        logits: Floats = session.run(None, inputs)[0][0]
+        return logits
+
+    return read
+
+
+def _open_session(model: NerModel, weight_bits: int | None) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4  # errors are raised as well
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it comes fused
+    providers = ["CPUExecutionProvider"]
+    name = f"{model.fingerprint[:32]}-{weight_bits or 32}bit-v{_GRAPH_VERSION}.onnx"
+    with contextlib.suppress(Exception):  # not built yet, or damaged
+        return onnxruntime.InferenceSession(_cache_folder() / name, options, providers)
+
+    from consumer.ner.backends.onnx_graph import build_graph
+
+    bert = read_bert(model)
+    try:
+        graph = build_graph(bert, weight_bits)
+        session = onnxruntime.InferenceSession(graph, options, providers)
+    except Exception as error:  # the runtime's errors share no base class
+        raise Unsupported(f"ONNX Runtime could not load the graph ({error})") from error
+    with contextlib.suppress(OSError, RuntimeError):  # with no writable home, every start builds it
+        _cache_folder().mkdir(parents=True, exist_ok=True)
+        partial = _cache_folder() / f"{name}.{os.urandom(8).hex()}"
+        partial.write_bytes(graph)
+        partial.replace(_cache_folder() / name)
+    return session
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "notesieve" / "onnx"
