@@ -1,0 +1,57 @@
+"""A bundle's manifest.json, and the names of its other files."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from consumer.noise.density import DensitySettings
+
+FORMAT_VERSION = 1
+
+MANIFEST_FILE = "manifest.json"
+TREE_FILE = "tree.json"
+PROBE_FILE = "probe.safetensors"
+NER_FOLDER = "ner"
+
+# Upper bounds of the buckets in which the distribution of `probability` is recorded.
+PROBABILITY_BUCKETS = (0.3, 0.5, 0.7, 0.85, 0.95, 0.98, 1.0)
+
+
+class NerSource(BaseModel, frozen=True):
+    """With no hub name, the model is in the bundle's own folder."""
+
+    hub_name: str | None = None
+    revision: str | None = None
+    fingerprint: str
+
+
+class Reference(BaseModel, frozen=True):
+    """One type on the calibration notes. Drift is measured from here."""
+
+    entities_per_1000_tokens: float
+    weak_rate: float
+    precision: float  # before the filter
+    probability_shares: tuple[float, ...]
+
+
+class Manifest(BaseModel, frozen=True):
+    format_version: int = FORMAT_VERSION
+    labels: tuple[str, ...]
+    ner: NerSource
+    density: DensitySettings
+    feature_names: tuple[str, ...]
+    budget: float
+    budgets_by_type: dict[str, float]
+    fitted_on: str  # the back end
+    reference: dict[str, Reference]
+    files: dict[str, str] = {}  # the SHA-256 of every other file, by its path in the bundle
+    fingerprint: str = ""
+
+
+def fingerprint_of(manifest: Mapping[str, Any]) -> str:
+    """Of the JSON as stored, so that it holds in releases whose `Manifest` has more fields."""
+    content = {key: value for key, value in manifest.items() if key != "fingerprint"}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,98 @@
+"""A sentence as a row of words, in which each cue and each entity is a single word."""
+
+from itertools import repeat
+from typing import NamedTuple
+
+from consumer.context.layout import Sentence
+from consumer.context.rules import Rules
+from consumer.context.words import Phrases, find_words
+
+ENTITY = "<entity>"
+EDGE = "<edge>"
+MARGIN = 3  # edges on either side, so that every entity has neighbours
+
+# One letter for each word gives a sentence's shape: "No fever or rash today" is "...NE,Ew...". String methods then
+# search it many times faster than a loop over the words could.
+CUE_LETTERS = {
+    "negation": "N",
+    "negator": "O",
+    "negated": "A",
+    "hedge": "H",
+    "hedged": "Q",
+    "warning": "R",
+    "condition": "C",
+    "modal": "M",
+    "intent": "I",
+    "future": "T",
+    "change": "G",
+    "fact": "D",
+    "affirmation": "Y",
+    "relative": "F",
+    "companion": "W",
+    "witness": "V",
+    "kin": "K",
+    "patient": "P",
+    "turn": "B",
+    "inert": "X",
+}
+_OTHER_LETTERS = {
+    ENTITY: "E",
+    EDGE: ".",
+    ":": ":",
+    "(": "(",
+    ")": ")",
+    "with": "&",
+    "for": "f",
+    "+": "+",
+    "-": "-",
+    "–": "-",
+    "=": ":",
+}
+_OTHER_LETTERS |= dict.fromkeys((",", "and", "or", "/", "&"), ",")
+_OTHER_LETTERS |= dict.fromkeys(("is", "are", "was", "were", "has", "had", "have"), "v")
+NOT_CUES = "w" + "".join(set(_OTHER_LETTERS.values()) - {"."})
+
+
+class Reading(NamedTuple):
+    words: list[str]
+    shape: str
+    heads: list[str]  # each entity's last word
+
+
+class Reader:
+    def __init__(self, rules: Rules) -> None:
+        self._edge_negators = rules.edge_negators
+        self._phrases = Phrases(rules.cues)
+        self._letters = {cue: CUE_LETTERS[kind] for cue, kind in rules.cues.items()} | _OTHER_LETTERS
+
+    def read(self, lower: str, sentence: Sentence) -> Reading:
+        at, stop, spans, _, lead = sentence
+        negators = self._edge_negators
+        words = [EDGE] * MARGIN
+        heads = []
+        if lead:
+            words += find_words(lead)
+        for start, end, _ in spans:
+            words += find_words(lower, at, start)
+            name = lower[start:end].split() or [""]
+            if negators.isdisjoint(name):
+                words.append(ENTITY)
+            else:
+                before, name, after = _peeled(name, negators)
+                words += (*before, ENTITY, *after)
+            heads.append(name[-1])
+            at = end
+        words += find_words(lower, at, stop)
+        words += [EDGE] * MARGIN
+        words = self._phrases.joined(words)
+        return Reading(words, "".join(map(self._letters.get, words, repeat("w"))), heads)
+
+
+def _peeled(name: list[str], negators: frozenset[str]) -> tuple[list[str], list[str], list[str]]:
+    """A name apart from a negation at its edge: "no rash", "with no rash", "gout with no"."""
+    lead = 2 if name[0] in ("with", "and") else 1
+    if len(name) > lead and name[lead - 1] in negators:
+        return name[:lead], name[lead:], []
+    if len(name) > 1 and name[-1] in negators:
+        return [], name[:-1], name[-1:]
+    return [], name, []

@@ -1,0 +1,69 @@
+"""A weak entity's decision path as a few plain sentences."""
+
+import re
+from collections.abc import Sequence
+from typing import Protocol
+
+from consumer.noise.doubts import DOUBTS, Doubt
+
+_MOST_SENTENCES = 3
+
+
+class Comparison(Protocol):
+    @property
+    def feature(self) -> str: ...
+    @property
+    def op(self) -> str: ...
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def value(self) -> float: ...
+
+
+_SCOPES = {
+    "Token": "its first token",
+    "Word": "its first word",
+    "Phrase": "its words",
+    "Previous": "the word before it",
+    "Next": "the word after it",
+    "Context": "the words around it",
+    "PDM": "the words near it",
+}
+_CLASSES = {"B": "the start of {label}", "I": "more of {label}", "O": "something other than {label}"}
+
+
+def explain(label: str, path: Sequence[Comparison]) -> list[str]:
+    """The steps that count against the entity, one on each subject; failing those, the paper's statistics."""
+    sentences = [sentence for doubts in DOUBTS.values() if (sentence := _first_doubt(doubts, label, path))]
+    last_on_feature = {step.feature: step for step in path}.values()
+    sentences = sentences or [_statistic(label, step) for step in last_on_feature if _scope(step)]
+    sentences = sentences or [f"Predictions of {label} like this one are often wrong"]
+    return [f"{sentence}." for sentence in sentences[:_MOST_SENTENCES]]
+
+
+def _first_doubt(doubts: Sequence[Doubt], label: str, path: Sequence[Comparison]) -> str | None:
+    for doubt in doubts:
+        for step in path:
+            side = ">" if step.value > doubt.bound else "<="
+            if step.feature == doubt.feature and step.op == doubt.op == side:
+                return doubt.sentence.format(label=label, percent=_percent(step.value), count=round(step.value))
+    return None
+
+
+def _scope(step: Comparison) -> str | None:
+    return _SCOPES.get(step.feature.partition("_")[0])
+
+
+def _percent(share: float) -> str:
+    if share < 0.001:
+        return "under 0.1%"
+    return f"{min(share, 0.999):.1%}" if not 0.01 <= share <= 0.99 else f"{share:.0%}"
+
+
+def _statistic(label: str, step: Comparison) -> str:
+    scope = _scope(step)
+    figure = f"{step.feature} is {step.value:.2g}, {'above' if step.op == '>' else 'at most'} {step.threshold:.2g}"
+    if tag := re.search(r"_([BIO])-tag_(?:mean_prob|max_prob|count|share)", step.feature):
+        reading = _CLASSES[tag[1]].format(label=label)
+        return f"The model {'tends' if step.op == '>' else 'tends not'} to read {scope} as {reading} ({figure})"
+    return f"The probabilities for {scope} are like those of past mistakes ({figure})"

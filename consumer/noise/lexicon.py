@@ -1,0 +1,105 @@
+"""The lexical prior: how the NER's training notes labelled a string, its words, and the words at its edges.
+
+It holds counts under 64-bit hashes, and only for strings found in several notes. A short string can be guessed from
+its hash, so a lexicon made from patients' notes is still sensitive.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from consumer.arrays import Floats, Ints
+from consumer.ner.recognizer import Prediction
+from consumer.noise.span_features import neighbour_words, span_words
+from consumer.noise.surroundings import Columns
+
+LEXICON_FILE = "lexicon.safetensors"
+
+Keys = NDArray[np.uint64]
+
+# What an occurrence of a string can be to a mention: all of it, or within it, or its start, or its end.
+Role = Literal["is", "inside", "opens", "closes"]
+ANY_TYPE = ""
+
+
+def string_keys(strings: Iterable[str]) -> Keys:
+    """Case and spacing are ignored. The count under such a key is that of all the string's occurrences."""
+    return _keys(map(_digest, strings))
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b("".join(text.lower().split()).encode(), digest_size=8).digest()
+
+
+def _keys(digests: Iterable[bytes]) -> Keys:
+    return np.frombuffer(b"".join(digests), dtype="<u8")
+
+
+def role_salts(role: Role, labels: Iterable[str]) -> Keys:
+    """XOR-ed into a string's key, gives the key of its count in that role."""
+    return string_keys(f"{role}\0{label.encode().hex()}" for label in labels)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    keys: Keys  # sorted, and not empty
+    counts: NDArray[np.uint32]
+
+    @classmethod
+    def read(cls, path: Path) -> "Lexicon":
+        return cls(**load_file(path))
+
+    def write(self, path: Path) -> None:
+        save_file(vars(self), path)
+
+    def count(self, keys: Keys) -> Floats:
+        at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        return np.where(self.keys[at] == keys, self.counts[at], 0).astype(np.float64)
+
+    def features(self, prediction: Prediction, labels: Sequence[str]) -> Columns:
+        """A share is smoothed towards one half, which is what a string that was never seen gets."""
+        chunk, spans = prediction.chunk, prediction.spans
+        tokens, segments = chunk.tokens, [chunk.segments[index] for index in spans.segment.tolist()]
+        digest = cache(_digest)  # for this batch alone, in which most words come many times
+
+        def keys_of(first: Ints, last: Ints) -> Keys:
+            places = zip(segments, tokens.word_start[first].tolist(), tokens.word_end[last].tolist(), strict=True)
+            return _keys([digest(segment[start:end]) for segment, start, end in places])
+
+        def share(keys: Keys, role: Role, types: Sequence[str] = labels) -> Floats:
+            return (self.count(keys ^ role_salts(role, types)[spans.label]) + 0.25) / (self.count(keys) + 0.5)
+
+        words, _, bounds = span_words(tokens, spans)
+        first, last = spans.first, words[bounds[1:] - 1]
+        second = words[np.minimum(bounds[:-1] + 1, bounds[1:] - 1)]
+        before, after = neighbour_words(tokens, spans)
+        has_before, has_after = before != first, after != first
+        phrase, first_word, last_word = (
+            _keys(map(digest, prediction.strings)),
+            keys_of(first, first),
+            keys_of(last, last),
+        )
+        as_type = share(phrase, "is")
+        return {
+            "Lexicon_phrase_count": self.count(phrase),
+            "Lexicon_phrase_as_type_share": as_type,
+            "Lexicon_phrase_as_other_type_share": share(phrase, "is", [ANY_TYPE] * len(labels)) - as_type,
+            "Lexicon_first_word_count": self.count(first_word),
+            "Lexicon_first_word_opens_share": share(first_word, "opens"),
+            "Lexicon_first_word_inside_share": share(first_word, "inside"),
+            "Lexicon_first_pair_inside_share": share(keys_of(first, second), "inside"),
+            "Lexicon_last_word_count": self.count(last_word),
+            "Lexicon_last_word_closes_share": share(last_word, "closes"),
+            "Lexicon_last_word_inside_share": share(last_word, "inside"),
+            "Lexicon_word_before_inside_share": has_before * share(keys_of(before, before), "inside"),
+            "Lexicon_word_after_inside_share": has_after * share(keys_of(after, after), "inside"),
+            "Lexicon_pair_before_inside_share": has_before * share(keys_of(before, first), "inside"),
+            "Lexicon_pair_after_inside_share": has_after * share(keys_of(last, after), "inside"),
+        }
