@@ -1,0 +1,46 @@
+"""The sample of entities for review. An entity's id decides, so every worker and every replay picks the same ones."""
+
+from collections.abc import Iterator, Sequence
+
+from consumer.events import VERDICTS
+from consumer.metrics.feeds import feed_of
+from consumer.results import Result
+from shared.events import ResultEvent
+from shared.settings import Settings
+from shared.stream_events import AuditEvent
+
+_CONTEXT_CHARACTERS = 200  # on each side of the entity
+_DRAW_DIGITS = 12
+
+
+def is_sampled(entity_id: str, rate: float) -> bool:
+    return int(entity_id[:_DRAW_DIGITS], 16) < rate * (1 << 4 * _DRAW_DIGITS)
+
+
+def audit_events(
+    result: Result, events: Sequence[ResultEvent], feature_names: Sequence[str], settings: Settings
+) -> Iterator[AuditEvent]:
+    """`events` are the result's own, which start with its strong and its weak one."""
+    for event in events[: len(VERDICTS)]:
+        rate = settings.audit_strong_rate if event.verdict == "strong" else settings.audit_weak_rate
+        entities = (entity for entity in result.entities if entity.verdict == event.verdict)
+        for entity, published in zip(entities, event.entities, strict=True):
+            if not is_sampled(published.id, rate):
+                continue
+            start = max(entity.start - _CONTEXT_CHARACTERS, 0)
+            yield AuditEvent(
+                entity=published,
+                verdict=event.verdict,
+                result_id=event.result_id,
+                note_id=event.note_id,
+                source=event.source,
+                revision=event.revision,
+                feed=feed_of(event.source, settings.feeds),
+                bundle=event.bundle,
+                backend=event.backend,
+                snippet=result.note.text[start : entity.end + _CONTEXT_CHARACTERS],
+                snippet_start=entity.start - start,
+                snippet_end=entity.end - start,
+                features=dict(zip(feature_names, entity.features.tolist(), strict=True)),
+                sampling_rate=rate,
+            )

@@ -1,0 +1,80 @@
+"""Keeps the serving pipeline, and prepares its successor while it serves."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from consumer.bundle.manifest import MANIFEST_FILE
+from consumer.metrics import Metrics
+from consumer.pipeline import Pipeline
+from consumer.worker.infer import check_pipeline
+from shared.logs import describe, get_logger
+from shared.settings import ModelSettings
+
+log = get_logger(__name__)
+
+_WATCH_SECONDS = 1.0
+
+
+def load_pipeline(settings: ModelSettings) -> Pipeline:
+    """Each setting of the model group is an argument of the same name."""
+    arguments = {name: getattr(settings, name) for name in ModelSettings.model_fields}
+    if settings.bundle and settings.bundle.is_symlink():  # it could be moved between the reading of two files
+        arguments["bundle"] = settings.bundle.resolve()
+    return Pipeline.load(**arguments)
+
+
+class Bundles:
+    def __init__(self, load: Callable[[], Pipeline], folder: Path | None, metrics: Metrics) -> None:
+        self._load = load
+        self._folder = folder
+        self._metrics = metrics
+        self._seen = self._version()  # before loading, so that a change meanwhile is not missed
+        self._look_due = 0.0
+        self._wanted = False
+        self._loader: threading.Thread | None = None
+        self._serving: Pipeline | None = None
+        self._prepared: list[Pipeline] = []
+
+    def reload(self) -> None:
+        """Safe in a signal handler."""
+        self._wanted = True
+
+    def current(self) -> Pipeline:
+        """Called between batches, so that one batch has one bundle. The first call loads it."""
+        if self._serving is None or self._prepared:
+            self._serving = self._prepared.pop(0) if self._prepared else self._load()
+            self._metrics.serve(self._serving)
+            log.info("bundle_serving", bundle=self._serving.bundle.id, backend=self._serving.backend)
+        if time.monotonic() >= self._look_due:
+            self._look_due = time.monotonic() + _WATCH_SECONDS
+            version = self._version()
+            if version is not None and version != self._seen:
+                self._seen, self._wanted = version, True
+        if self._wanted and not (self._loader and self._loader.is_alive()):
+            self._wanted = False
+            self._loader = threading.Thread(target=self._prepare, name="bundle-loader", daemon=True)
+            self._loader.start()
+        return self._serving
+
+    def _prepare(self) -> None:
+        try:
+            pipeline = self._load()
+            check_pipeline(pipeline)
+        except Exception as error:
+            log.error("bundle_refused", **describe(error))
+            self._metrics.reloads.labels("refused").inc()
+        else:
+            self._prepared.append(pipeline)
+            self._metrics.reloads.labels("loaded").inc()
+
+    def _version(self) -> object:
+        """Changes when any file does, so a copy that was refused half-way is tried again when it is whole."""
+        try:
+            if self._folder is None or not (self._folder / MANIFEST_FILE).exists():
+                return None
+            files = {path: path.stat() for path in self._folder.resolve().rglob("*")}
+        except OSError:  # in the midst of a change
+            return None
+        return {path: (status.st_ino, status.st_size, status.st_mtime_ns) for path, status in files.items()}

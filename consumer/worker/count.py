@@ -1,0 +1,44 @@
+"""Counts and logs a batch. It runs after the commit, so that a batch that was tried again counts once."""
+
+import time
+
+from consumer.metrics import Metrics
+from consumer.stopwatch import Stopwatch
+from consumer.worker.decode import Decoded
+from consumer.worker.infer import Inferred
+from consumer.worker.quarantine import Batch
+from consumer.worker.serialise import Outputs
+from shared.logs import get_logger
+
+log = get_logger(__name__)
+
+
+class LoopStopwatch(Stopwatch):
+    """Times the stages that lie outside the pipeline."""
+
+    def __init__(self) -> None:
+        self.seconds = dict.fromkeys(("read", "serialise", "commit"), 0.0)
+
+
+def count(
+    metrics: Metrics, batch: Batch, decoded: Decoded, inferred: Inferred, outputs: Outputs, watch: Stopwatch
+) -> None:
+    now = time.time()
+    for received, _ in outputs.served:
+        if not received.record.replayed:
+            metrics.latency.observe(max(now - received.record.timestamp / 1000, 0))
+    for verdict, number in outputs.audited.items():
+        metrics.audited.labels(verdict).inc(number)
+    for stage, seconds in (*watch.seconds.items(), *inferred.seconds.items()):
+        metrics.stage_seconds.labels(stage).observe(seconds)
+    metrics.batch_size.observe(len(batch.records))
+    metrics.cache_hits.inc(inferred.cache_hits)
+    metrics.cache_misses.inc(inferred.cache_misses)
+    metrics.count_skipped(decoded.skipped)
+    for failure in outputs.failures:
+        metrics.count_dead_letter(failure.reason, failure.source)
+        log.warning(
+            "dead_letter", reason=failure.reason, partition=failure.record.partition, offset=failure.record.offset
+        )
+    metrics.count_results([result for _, result in outputs.served])
+    log.debug("batch_committed", records=len(batch.records), notes=len(outputs.served), failed=len(outputs.failures))

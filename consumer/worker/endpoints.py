@@ -1,0 +1,59 @@
+"""/metrics, /healthz and /readyz."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from socketserver import ThreadingTCPServer
+
+from prometheus_client import CollectorRegistry, MetricsHandler
+
+from consumer.worker.health import Health
+from shared.errors import ConfigError
+
+
+@contextmanager
+def endpoints(host: str, port: int, metrics: CollectorRegistry, health: Health) -> Iterator[int]:
+    """Serves for the length of the block, and gives the port."""
+    checks = {"/healthz": health.why_not_live, "/readyz": health.why_not_ready}
+
+    class Handler(MetricsHandler):
+        registry = metrics
+        timeout = 10
+
+        def do_GET(self) -> None:
+            path = self.path.partition("?")[0].rstrip("/")
+            if path == "/metrics":
+                super().do_GET()
+            elif path in checks:
+                problem = checks[path]()
+                self.reply(HTTPStatus.SERVICE_UNAVAILABLE if problem else HTTPStatus.OK, problem or "ok")
+            else:
+                self.reply(HTTPStatus.NOT_FOUND, "try /metrics, /healthz or /readyz")
+
+        def reply(self, status: HTTPStatus, text: str) -> None:
+            self.send_response(status)
+            self.send_header("Content-Type", "text/plain; charset=utf-8")
+            self.end_headers()
+            self.wfile.write(f"{text}\n".encode())
+
+    class Server(ThreadingTCPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        allow_reuse_address = daemon_threads = True
+
+        def handle_error(self, request: object, client_address: object) -> None:
+            """A scraper that hangs up is not worth a traceback."""
+
+    try:
+        server = Server((host, port), Handler)
+    except OSError as error:
+        raise ConfigError(
+            f"can't serve metrics on {host}:{port} ({error.strerror}); each worker on a host needs its own metrics_port"
+        ) from None
+    with server:
+        threading.Thread(target=server.serve_forever, args=(0.2,), name="endpoints", daemon=True).start()
+        try:
+            yield server.server_address[1]
+        finally:
+            server.shutdown()

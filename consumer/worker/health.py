@@ -1,0 +1,79 @@
+"""Liveness follows the poll loop. Readiness follows the model and the broker."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from shared.kafka import broker_answers, create_admin
+from shared.settings import Settings
+
+_PROBE_SECONDS = 2.0
+_PROBE_TIMEOUT = 5.0
+_OVERRUN_FACTOR = 3
+
+
+class Health:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._last_beat: float | None = None
+        self._call_due: float | None = None
+        self._broker_answers = False
+        self.model_loaded = False
+        self.stopping = False  # not an Event, whose lock a signal handler could find taken
+
+    def beat(self) -> None:
+        self._last_beat = time.monotonic()
+
+    @contextmanager
+    def waiting(self, timeout: float) -> Iterator[None]:
+        """Around a call of the Kafka client that should return within `timeout`. Waiting for a broker is no stall."""
+        self._call_due = time.monotonic() + timeout * _OVERRUN_FACTOR
+        try:
+            yield
+        finally:
+            self._call_due = None
+            self.beat()
+
+    @property
+    def client_is_stuck(self) -> bool:
+        """`send_offsets_to_transaction` can wait for ever if the group's coordinator dies just then.
+
+        See https://github.com/confluentinc/librdkafka/issues/5511.
+        """
+        due = self._call_due
+        return due is not None and time.monotonic() > due and self._broker_answers
+
+    @property
+    def silence(self) -> float:
+        """Seconds since the loop last turned; 0 until it starts, as loading a model takes what it takes."""
+        return 0.0 if self._last_beat is None else time.monotonic() - self._last_beat
+
+    def why_not_live(self) -> str | None:
+        return "the poll loop has stalled" if self.silence > self._settings.batch_timeout else None
+
+    def why_not_ready(self) -> str | None:
+        if self.stopping:
+            return "stopping"
+        if not self.model_loaded:
+            return "loading the model"
+        return self.why_not_live() if self._broker_answers else "no broker answers"
+
+    @contextmanager
+    def watching_broker(self) -> Iterator[None]:
+        """Asks rather than waits for errors, since a frozen broker keeps its connections open."""
+        done = threading.Event()
+        admin = create_admin(self._settings, {"log_level": 0})
+
+        def watch() -> None:
+            while not done.wait(_PROBE_SECONDS):
+                self._broker_answers = broker_answers(admin, _PROBE_TIMEOUT)
+
+        self._broker_answers = True
+        watcher = threading.Thread(target=watch, name="broker-watch", daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()

@@ -1,0 +1,173 @@
+"""Takes batches from the notes topic.
+
+A record is held from its arrival until its offset is committed or its partition is taken away. So an aborted batch
+needs no seek: its records are simply taken again.
+"""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+
+from consumer.metrics import Metrics
+from consumer.worker.pace import Pace
+from consumer.worker.quarantine import Batch, Mark
+from consumer.worker.records import Record
+from shared.kafka import create_consumer, failure, is_denied, user_properties
+from shared.logs import get_logger
+from shared.settings import Settings
+
+log = get_logger(__name__)
+
+_IDLE_SECONDS = 0.1
+_LOOKUP_SECONDS = 2.0
+_LAG_SECONDS = 1.0
+# After the last three the client may step over records that it could not unpack.
+_CANNOT_GO_ON = (KafkaError._FATAL, KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG, KafkaError._NOT_IMPLEMENTED)
+_CLASSIC = {
+    "partition.assignment.strategy": "cooperative-sticky",
+    "session.timeout.ms": 10_000,
+    "heartbeat.interval.ms": 1000,
+}
+
+
+@dataclass(slots=True)
+class _Progress:
+    position: int | None  # the next offset to commit past; None where the group has never committed
+    mark: Mark
+    inherited: bool = True
+
+
+def group_consumer(settings: Settings) -> Consumer:
+    # Under the newer protocol the broker decides these, and the client refuses them.
+    classic = user_properties(settings, "consumer").get("group.protocol", "classic") == "classic"
+    return create_consumer(settings, settings.group, {"enable.partition.eof": True, **(_CLASSIC if classic else {})})
+
+
+class Intake:
+    def __init__(self, consumer: Consumer, settings: Settings, metrics: Metrics) -> None:
+        self._consumer = consumer
+        self._topic = settings.notes_topic
+        self._metrics = metrics
+        self._pace = Pace(settings)
+        self._held: list[Record] = []
+        self._held_bytes = 0
+        self._progress: dict[int, _Progress] = {}
+        self._unknown: set[int] = set()  # assigned, but their committed offsets are not read yet
+        self._lag_due = 0.0
+        consumer.subscribe([self._topic], on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._lost)
+
+    def take(self) -> Batch | None:
+        """The next batch, closed by size or by a short wait. The only place that polls."""
+        self._pace.stop_clock()
+        self._poll(0 if self._held else _IDLE_SECONDS)
+        closing = time.monotonic() + self._pace.wait
+        while self._held and not self._pace.is_full(len(self._held), self._held_bytes):
+            if not self._poll(max(closing - time.monotonic(), 0)):
+                break
+        # Read now: by the time of the commit, an evicted member's identity may have been reset to one that passes.
+        membership = self._consumer.consumer_group_metadata()
+        self._learn_progress()
+        self._report_lag()
+        if self._unknown or not self._held:
+            return None
+        marks = {number: progress.mark for number, progress in self._progress.items()}
+        suspect = next((record for record in self._held if record.offset < marks[record.partition].suspect_until), None)
+        inherited = frozenset(number for number, progress in self._progress.items() if progress.inherited)
+        return Batch(self._pace.start_clock([suspect] if suspect else self._held), marks, inherited, membership)
+
+    def release(self, batch: Batch, offsets: Iterable[TopicPartition]) -> None:
+        """Lets go of a batch whose offsets are committed."""
+        for record in batch.records:
+            self._advance(record.partition, record.offset, record.offset + 1)
+        for offset in offsets:
+            self._progress[offset.partition].mark = Mark.parse(offset.metadata)
+        done = set(batch.records)
+        self._hold([record for record in self._held if record not in done])
+
+    def _poll(self, timeout: float) -> bool:
+        message = self._consumer.poll(timeout)
+        if message is None:
+            return False
+        error = message.error()
+        if error is None:
+            record = Record.of(message)
+            self._held.append(record)
+            self._held_bytes += len(record.value or b"")
+        elif error.code() == KafkaError._PARTITION_EOF:
+            self._caught_up(message.partition() or 0, message.offset() or 0)
+        elif error.fatal() or error.code() in _CANNOT_GO_ON or is_denied(error):
+            raise failure(error, f"read the topic {self._topic}")
+        else:
+            log.warning("consumer_error", code=error.name(), message=error.str())
+        return True
+
+    def _hold(self, records: list[Record]) -> None:
+        self._held = records
+        self._held_bytes = sum(len(record.value or b"") for record in records)
+
+    def _caught_up(self, partition: int, end: int) -> None:
+        self._learn_progress()
+        if partition in self._progress and all(record.partition != partition for record in self._held):
+            self._advance(partition, end, end)
+
+    def _advance(self, partition: int, reached: int, position: int) -> None:
+        progress = self._progress[partition]
+        # Transaction markers leave gaps too, but only retention moves the start of the log.
+        if progress.position is not None and reached > progress.position:
+            lost = min(self._watermarks(partition)[0], reached) - progress.position
+            if lost > 0:
+                log.error("offsets_lost_to_retention", partition=partition, first=progress.position, count=lost)
+                self._metrics.offsets_lost.inc(lost)
+        progress.position, progress.inherited = position, False
+
+    def _learn_progress(self) -> None:
+        if not self._unknown:
+            return
+        try:
+            asked = [TopicPartition(self._topic, number) for number in self._unknown]
+            answers = self._consumer.committed(asked, timeout=_LOOKUP_SECONDS)
+        except KafkaException as error:  # usual while a dead worker's transaction is still open
+            log.info("awaiting_offsets", code=error.args[0].name())
+            return
+        for answer in answers:
+            if answer.error is None:
+                position = answer.offset if answer.offset >= 0 else None
+                self._progress[answer.partition] = _Progress(position, Mark.parse(answer.metadata))
+                self._unknown.discard(answer.partition)
+
+    def _watermarks(self, partition: int) -> tuple[int, int]:
+        """As of the last fetch, and negative before the first."""
+        return self._consumer.get_watermark_offsets(TopicPartition(self._topic, partition), cached=True)
+
+    def _report_lag(self) -> None:
+        if time.monotonic() < self._lag_due:
+            return
+        self._lag_due = time.monotonic() + _LAG_SECONDS
+        for number, progress in self._progress.items():
+            low, high = self._watermarks(number)
+            self._metrics.lag.labels(number).set(max(high - max(progress.position or 0, low), 0))
+
+    def _assigned(self, _consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._unknown |= self._note_rebalance("assigned", partitions)
+
+    def _revoked(self, _consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._forget(self._note_rebalance("revoked", partitions))
+
+    def _lost(self, _consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._forget(self._note_rebalance("lost", partitions))
+
+    def _note_rebalance(self, kind: str, partitions: list[TopicPartition]) -> set[int]:
+        numbers = {partition.partition for partition in partitions}
+        if numbers:
+            log.info(f"partitions_{kind}", partitions=sorted(numbers))
+            self._metrics.rebalances.labels(kind).inc()
+        return numbers
+
+    def _forget(self, numbers: set[int]) -> None:
+        self._hold([record for record in self._held if record.partition not in numbers])
+        self._unknown -= numbers
+        for number in numbers:
+            self._progress.pop(number, None)
+            self._metrics.lag.remove_by_labels({"partition": str(number)})

@@ -1,0 +1,109 @@
+"""The worker's loop: take, decode, infer, serialise, commit, count."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from consumer.metrics import Metrics
+from consumer.pipeline import Pipeline
+from consumer.worker.bundles import Bundles, load_pipeline
+from consumer.worker.commit import Sink, open_sink
+from consumer.worker.count import LoopStopwatch, count
+from consumer.worker.decode import decode
+from consumer.worker.errors import Aborted, Refused
+from consumer.worker.health import Health
+from consumer.worker.infer import check_pipeline, infer
+from consumer.worker.intake import Intake, group_consumer
+from consumer.worker.quarantine import Batch
+from consumer.worker.serialise import serialise
+from shared.errors import BackendError, NotesieveError
+from shared.kafka import BrokerError, await_broker, require_topics
+from shared.logs import get_logger
+from shared.settings import Settings
+
+log = get_logger(__name__)
+
+MAX_ABORTS = 10  # in a row
+
+
+class Worker:
+    def __init__(self, settings: Settings, load: Callable[[], Pipeline] | None = None) -> None:
+        self.settings = settings
+        self.health = Health(settings)
+        self.metrics = Metrics(settings.feeds)
+        self.metrics.ready.set_function(lambda: self.health.why_not_ready() is None)
+        self.bundles = Bundles(load or (lambda: load_pipeline(settings)), settings.bundle, self.metrics)
+        self._aborts = 0
+
+    def stop(self) -> None:
+        """`run` returns once the batch in hand is committed. Safe in a signal handler or another thread."""
+        self.health.stopping = True
+
+    def run(self, name: str) -> None:
+        """`name` must be unique among the group's live workers."""
+        settings, health = self.settings, self.health
+        with closing(group_consumer(settings)) as consumer:
+            self.bundles.current()  # before joining the group, whose clock would not wait for a model
+            health.model_loaded = True
+            await_broker(settings, cancelled=lambda: health.stopping)
+            if health.stopping:
+                return
+            sink = open_sink(settings, name, consumer, health.waiting)
+            require_topics(sink.producer, _topics(settings), settings.broker_timeout)
+            intake = Intake(consumer, settings, self.metrics)
+            with health.watching_broker():
+                while not health.stopping:
+                    health.beat()
+                    self.metrics.last_poll.set_to_current_time()
+                    pipeline = self.bundles.current()
+                    if batch := intake.take():
+                        self._attempt(batch, pipeline, intake, sink)
+
+    def _process(self, batch: Batch, pipeline: Pipeline, intake: Intake, sink: Sink) -> None:
+        if batch.is_suspect:
+            check_pipeline(pipeline)
+        if trace := batch.offsets_before():
+            sink.commit([], trace, batch.membership)
+        watch = LoopStopwatch()
+        with watch.stage("read"):
+            decoded = decode(batch)
+        inferred = infer(pipeline, decoded.notes)
+        with watch.stage("serialise"):
+            outputs = serialise(decoded, inferred, pipeline, self.settings, sink.limit)
+        if batch.is_last_attempt:  # it has survived, so a kill from here on must not condemn it
+            sink.commit([], batch.offsets_acquitted(), batch.membership)
+        served = (received.record for received, _ in outputs.served)
+        offsets = batch.offsets_after(outputs.failures, served, self.settings.max_failures)
+        with watch.stage("commit"):
+            sink.commit(outputs.records, offsets, batch.membership)
+        intake.release(batch, offsets)
+        count(self.metrics, batch, decoded, inferred, outputs, watch)
+
+    def _attempt(self, batch: Batch, pipeline: Pipeline, intake: Intake, sink: Sink) -> None:
+        try:
+            try:
+                self._process(batch, pipeline, intake, sink)
+                self._aborts = 0
+            except Aborted as error:
+                self._back_off(error)
+        except BackendError:
+            raise  # with its trace left: if it fails on this record alone, and passes the probe, the record is poison
+        except NotesieveError:
+            with suppress(NotesieveError):
+                sink.commit([], batch.offsets_acquitted(), batch.membership)
+            raise
+
+    def _back_off(self, error: Aborted) -> None:
+        self.metrics.aborts.inc()
+        log.warning("batch_aborted", message=str(error))
+        if isinstance(error, Refused):
+            return  # each refusal halves a limit, so these end by themselves
+        self._aborts += 1
+        if self._aborts >= MAX_ABORTS:
+            raise BrokerError(f"gave up after {MAX_ABORTS} aborted batches in a row, the last for: {error}")
+        time.sleep(0.01 * 2 ** min(self._aborts, 7))
+
+
+def _topics(settings: Settings) -> list[str]:
+    audit = [settings.audit_topic] if settings.audit_strong_rate or settings.audit_weak_rate else []
+    return [settings.notes_topic, settings.strong_topic, settings.weak_topic, settings.dead_topic, *audit]

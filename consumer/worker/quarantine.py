@@ -1,0 +1,112 @@
+"""Finds the record that kills or hangs a worker, with no state outside Kafka.
+
+Each committed offset carries a `Mark` as its metadata. A worker that takes over a partition with a backlog can't know
+how its predecessor ended, so it marks its first batch as suspect before it starts on it. If that batch commits, the
+mark goes; if not, the next owner takes the suspects one at a time, and counts each attempt before making it. A record
+that has used up its attempts becomes a dead letter. In the steady state this costs nothing.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self, get_args
+
+from confluent_kafka import TopicPartition
+
+from consumer.worker.errors import WorkerFault
+from consumer.worker.records import Failure, Record
+from shared.stream_events import WorkerReason
+
+ATTEMPTS = 2  # one would blame a record for any kill that happened to fall on it
+_FORMAT = "notesieve/1"
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    suspect_until: int = 0  # the records before this offset were in a batch that did not commit
+    attempts: int = 0  # made at the record at the committed offset, by itself
+    failures: int = 0  # records in a row that were readable and yet became dead letters
+
+    @classmethod
+    def parse(cls, metadata: str | None) -> Self:
+        match (metadata or "").split():
+            case [name, *numbers] if name == _FORMAT and len(numbers) == 3 and all(map(str.isdecimal, numbers)):
+                return cls(*map(int, numbers))
+        return cls()  # another tool set the offset
+
+    def at(self, topic: str, partition: int, offset: int) -> TopicPartition:
+        return TopicPartition(
+            topic, partition, offset, f"{_FORMAT} {self.suspect_until} {self.attempts} {self.failures}"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    records: Sequence[Record]
+    marks: Mapping[int, Mark]  # as committed, for each partition of the records
+    inherited: frozenset[int]  # partitions whose records may have been waiting since before this worker had them
+    membership: object  # the consumer's place in its group when it read the records
+
+    @property
+    def is_suspect(self) -> bool:
+        """A suspect comes in a batch of its own."""
+        first = self.records[0]
+        return first.offset < self.marks[first.partition].suspect_until
+
+    @property
+    def attempts(self) -> int:
+        return self.marks[self.records[0].partition].attempts if self.is_suspect else 0
+
+    @property
+    def is_last_attempt(self) -> bool:
+        return self.attempts == ATTEMPTS - 1
+
+    def offsets_before(self) -> list[TopicPartition]:
+        """To commit before the work starts: no progress, only a trace that outlives a crash."""
+        if self.is_suspect:
+            record = self.records[0]
+            return [_at(record, replace(self.marks[record.partition], attempts=self.attempts + 1))]
+        return [
+            _at(records[0], Mark(records[-1].offset + 1, failures=self.marks[partition].failures))
+            for partition, records in self._by_partition().items()
+            if partition in self.inherited
+        ]
+
+    def offsets_acquitted(self) -> list[TopicPartition]:
+        """To commit when the records are known not to be to blame for whatever stops the worker next."""
+        return [
+            _at(records[0], Mark(failures=self.marks[partition].failures))
+            for partition, records in self._by_partition().items()
+        ]
+
+    def offsets_after(self, failures: Iterable[Failure], served: Iterable[Record], limit: int) -> list[TopicPartition]:
+        """To commit with the results. Raises WorkerFault if more than `limit` records in a row have failed."""
+        good = set(served)
+        blamed = {
+            failure.record: failure
+            for failure in failures
+            # A replayed record was a dead letter already, and a hopeful replay must not stop the stream.
+            if failure.reason in get_args(WorkerReason) and not failure.record.replayed
+        }
+        offsets = []
+        for partition, records in self._by_partition().items():
+            streak = self.marks[partition].failures
+            for record in records:
+                streak = 0 if record in good else streak + (record in blamed)
+                if streak > limit and record in blamed:
+                    raise WorkerFault(
+                        f"{streak} records in a row failed, the last at partition {partition}, offset {record.offset} "
+                        f"({blamed[record].message}); if the notes are to blame, raise max_failures"
+                    )
+            mark = Mark(self.marks[partition].suspect_until, failures=streak)
+            offsets.append(mark.at(records[-1].topic, partition, records[-1].offset + 1))
+        return offsets
+
+    def _by_partition(self) -> dict[int, list[Record]]:
+        grouped: dict[int, list[Record]] = {}
+        for record in self.records:
+            grouped.setdefault(record.partition, []).append(record)
+        return grouped
+
+
+def _at(record: Record, mark: Mark) -> TopicPartition:
+    return mark.at(record.topic, record.partition, record.offset)

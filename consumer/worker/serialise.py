@@ -1,0 +1,76 @@
+"""Results and failures to records, each within its topic's limit, before any transaction is open."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from consumer.events import ResultTooLarge, encode, result_events
+from consumer.pipeline import Pipeline
+from consumer.results import Result
+from consumer.worker.audit import audit_events
+from consumer.worker.dead_letters import dead_letters
+from consumer.worker.decode import Decoded
+from consumer.worker.infer import Inferred
+from consumer.worker.records import Failure, Outgoing, Received
+from shared.events import ResultEvent, Verdict
+from shared.keys import identity_key
+from shared.logs import describe, get_logger
+from shared.settings import Settings
+
+log = get_logger(__name__)
+
+Limit = Callable[[str], int]  # the bytes that a record of this topic may take
+
+
+@dataclass(slots=True)
+class Outputs:
+    failures: list[Failure]
+    records: list[Outgoing] = field(default_factory=list)
+    served: list[tuple[Received, Result]] = field(default_factory=list)
+    audited: Counter[Verdict] = field(default_factory=Counter)
+
+
+def serialise(decoded: Decoded, inferred: Inferred, pipeline: Pipeline, settings: Settings, limit: Limit) -> Outputs:
+    outputs = Outputs(decoded.failures + inferred.failures)
+    for received, result in inferred.results:
+        try:
+            _add_result(outputs, received, result, pipeline, settings, limit)
+        except ResultTooLarge as error:
+            outputs.failures.append(received.failure("result_too_large", str(error)))
+        except Exception as error:
+            record = received.record
+            log.error("result_raised", partition=record.partition, offset=record.offset, **describe(error))
+            message = f"writing its result raised {type(error).__name__}"
+            outputs.failures.append(received.failure("processing_failed", message))
+    served = [received for received, _ in outputs.served]
+    outputs.records += dead_letters(outputs.failures, served, settings.dead_topic, limit(settings.dead_topic))
+    return outputs
+
+
+def _add_result(
+    outputs: Outputs, received: Received, result: Result, pipeline: Pipeline, settings: Settings, limit: Limit
+) -> None:
+    """Adds all of a note's records, or raises and adds none."""
+    events = result_events(
+        result,
+        bundle=pipeline.bundle.id,
+        backend=pipeline.backend,
+        timestamp_ms=received.record.timestamp,
+        include_text=settings.include_text,
+    )
+    records = [record for event in events for record in _parts(event, settings, limit)]
+    audited: list[Verdict] = []
+    for audit in audit_events(result, events, pipeline.bundle.feature_names, settings):
+        key, value = audit.entity.id.encode(), audit.model_dump_json().encode()
+        if len(key) + len(value) <= limit(settings.audit_topic):  # a sample is not worth a note
+            records.append(Outgoing(settings.audit_topic, key, value))
+            audited.append(audit.verdict)
+    outputs.records += records
+    outputs.served.append((received, result))
+    outputs.audited.update(audited)
+
+
+def _parts(event: ResultEvent, settings: Settings, limit: Limit) -> Iterator[Outgoing]:
+    topic = settings.strong_topic if event.verdict == "strong" else settings.weak_topic
+    key = identity_key(event.source, event.note_id)
+    return (Outgoing(topic, key, part) for part in encode(event, limit(topic) - len(key)))

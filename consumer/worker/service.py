@@ -1,0 +1,113 @@
+"""Runs a worker: as the process's one job, with signals, endpoints and deadlines, or in a thread of another program."""
+
+import faulthandler
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from consumer.pipeline import Pipeline
+from consumer.worker.endpoints import endpoints
+from consumer.worker.errors import Stalled, WorkerFault
+from consumer.worker.loop import Worker
+from shared.errors import NotesieveError
+from shared.logs import describe, get_logger
+from shared.settings import Settings
+
+log = get_logger(__name__)
+
+_TICK_SECONDS = 0.25
+_HANG_FACTOR = 1.25  # /healthz fails first, so that an orchestrator may act before the worker ends itself
+_BACKSTOP_FACTOR = 1.5
+
+
+class WorkerThread(threading.Thread):
+    """A running worker. Its loop has a thread of its own, so that a hang in native code can't keep a signal waiting."""
+
+    def __init__(self, worker: Worker, name: str) -> None:
+        super().__init__(name=name, daemon=True)
+        self.worker = worker
+        self._failure: NotesieveError | None = None
+        self.start()
+
+    def run(self) -> None:
+        try:
+            self.worker.run(self.name)
+        except NotesieveError as error:
+            self._failure = error
+        except BaseException as error:  # its message may quote a note
+            log.error("worker_raised", **describe(error))
+            self._failure = WorkerFault(f"the worker stopped on an unexpected {type(error).__name__}")
+
+    def check(self) -> None:
+        """Raises what stopped the worker, if anything has."""
+        if self._failure:
+            raise self._failure
+
+
+@contextmanager
+def running(settings: Settings, pipeline: Pipeline | None = None) -> Iterator[WorkerThread]:
+    """A worker in a thread for the length of the block. It takes no signals and opens no port."""
+    worker = Worker(settings, (lambda: pipeline) if pipeline else None)
+    thread = WorkerThread(worker, settings.worker_id or uuid.uuid4().hex)
+    try:
+        yield thread
+    finally:
+        worker.stop()
+        thread.join(settings.shutdown_timeout)
+    thread.check()
+    if thread.is_alive():
+        raise _late_shutdown(settings)
+
+
+def serve(settings: Settings) -> None:
+    """Runs until SIGTERM or SIGINT. Call it from the main thread."""
+    worker = Worker(settings)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: worker.stop())
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, lambda *_: worker.bundles.reload())
+    with endpoints(settings.metrics_host, settings.metrics_port, worker.metrics.registry, worker.health) as port:
+        # Only one process on a host can hold the port, and its successor will hold the same one.
+        name = settings.worker_id or f"{socket.gethostname()}-{port}"
+        log.info("starting", worker=name, group=settings.group, guarantee=settings.guarantee, metrics_port=port)
+        thread = WorkerThread(worker, name)
+        _supervise(thread, settings)
+    thread.check()
+    log.info("stopped")
+
+
+def _supervise(thread: WorkerThread, settings: Settings) -> None:
+    health = thread.worker.health
+    stop_by = None
+    while thread.is_alive():
+        if health.model_loaded:
+            # Code that hangs while it holds the interpreter's lock stops this thread too. This timer needs no lock.
+            faulthandler.dump_traceback_later(settings.batch_timeout * _BACKSTOP_FACTOR, exit=True)
+        if health.silence > settings.batch_timeout * _HANG_FACTOR:
+            _abandon(Stalled(f"a batch has hung for {health.silence:.0f} s, and batch_timeout has passed"))
+        if health.client_is_stuck:
+            _abandon(Stalled("the Kafka client is stuck in a commit, though a broker answers; a restart mends it"))
+        if health.stopping:
+            stop_by = stop_by or time.monotonic() + settings.shutdown_timeout
+            if time.monotonic() > stop_by:
+                _abandon(_late_shutdown(settings))
+        thread.join(_TICK_SECONDS)
+    faulthandler.cancel_dump_traceback_later()
+
+
+def _late_shutdown(settings: Settings) -> Stalled:
+    return Stalled(f"could not stop within {settings.shutdown_timeout:g} s; what was not committed will be read again")
+
+
+def _abandon(error: Stalled) -> NoReturn:
+    """Leaves at once: an orderly exit would wait for the thread that is stuck."""
+    log.error("stalled", **describe(error))
+    sys.stderr.flush()
+    os._exit(error.exit_status)
