@@ -1,0 +1,1 @@
+"""Fits and scores the weights with which consumer.context decides assertions."""

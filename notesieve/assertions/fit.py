@@ -1,0 +1,100 @@
+"""Fits the weights: a linear support vector machine for each assertion against the rest."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple, cast
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.svm import LinearSVC
+
+from consumer.context.evidence import BAGS, TEMPLATES, evidence
+from consumer.context.layout import sentences
+from consumer.context.reading import Reader
+from consumer.context.rules import Rules
+from consumer.context.weights import ASSERTIONS, EVERY_LABEL, OTHER_LABELS, Weights
+from consumer.context.words import folded
+from notesieve.assertions.examples import examples
+from notesieve.corpora.notes import AnnotatedNote
+from shared.events import Assertion
+
+Feature = tuple[str, str, str]  # label, template, value
+
+_MIN_NOTES = 3  # a word that fewer notes hold gets no weight, which also keeps most names out of the file
+_MIN_WEIGHT = 0.02
+_C = 0.015
+# These also get a weight for each label: "negative" denies a problem, but not a test.
+_BY_LABEL = {
+    "section",
+    "opening word",
+    "kind before",
+    "cue before",
+    "word before",
+    "kind after",
+    "cue after",
+    "shape after",
+}
+_ASSERTION_WEIGHTS = {"present": 1.0, "absent": 1.4, "possible": 2.0, "family": 2.5}
+_EXAMPLE_WEIGHT = 4
+_OTHER_LABELS_WEIGHT = 0.3  # every mention is also fitted without its label, for the labels of other NER models
+
+
+class _Row(NamedTuple):
+    features: list[Feature]
+    assertion: Assertion
+    weight: float
+
+
+def fit_weights(notes: Sequence[AnnotatedNote], rules: Rules) -> Weights:
+    """Mentions that carry no assertion are read as present."""
+    reader = Reader(rules)
+    rows: list[_Row] = []
+    seen: Counter[Feature] = Counter()
+    for weight, group in ((1, notes), (_EXAMPLE_WEIGHT, examples(rules))):
+        for note in group:
+            of_note = list(_rows(note, rules, reader, weight))
+            seen.update(dict.fromkeys((feature for row in of_note for feature in row.features), weight))
+            rows += of_note
+    features = sorted(feature for feature, count in seen.items() if count >= _MIN_NOTES)
+    # The second fit makes up for the small weights that the first one showed could go.
+    features = list(compress(features, np.abs(_fit(rows, features)).max(axis=1) >= _MIN_WEIGHT))
+    table: dict[str, dict[str, dict[str, list[int]]]] = {EVERY_LABEL: {}, OTHER_LABELS: {}}
+    thousandths = (_fit(rows, features) * 1000).round().astype(int).tolist()
+    for (label, template, value), scores in zip(features, thousandths, strict=True):
+        table.setdefault(label, {}).setdefault(template, {})[value] = scores
+    return Weights(table)
+
+
+def _rows(note: AnnotatedNote, rules: Rules, reader: Reader, weight: float) -> Iterator[_Row]:
+    lower = folded(note.text)
+    found = sentences(note.text, lower, [(each.start, each.end, each.label) for each in note.mentions], rules)
+    for mention, (label, values, bags) in zip(note.mentions, evidence(reader, lower, found), strict=True):
+        named = list(zip(TEMPLATES, values, strict=True))
+        common = [(EVERY_LABEL, template, value) for template, value in named]
+        common += ((EVERY_LABEL, name, value) for name, bag in zip(BAGS, bags, strict=True) for value in bag)
+        assertion = cast(Assertion, mention.assertion or "present")
+        for as_label, share in ((label, 1.0), (OTHER_LABELS, _OTHER_LABELS_WEIGHT)):
+            own = [(as_label, template, value) for template, value in named if template in _BY_LABEL]
+            yield _Row(common + own, assertion, weight * share * _ASSERTION_WEIGHTS[assertion])
+
+
+def _fit(rows: Sequence[_Row], features: Sequence[Feature]) -> np.ndarray:
+    """Shape (features, 3): each feature's weight for absent, possible and family, against present."""
+    column_of = {feature: column for column, feature in enumerate(features)}
+    by_row = [[column_of[feature] for feature in row.features if feature in column_of] for row in rows]
+    columns = np.concatenate(by_row)
+    scales = np.array([_scale(label, template) for label, template, _ in features])
+    matrix = csr_matrix((scales[columns], columns, np.cumsum([0, *map(len, by_row)])), (len(rows), len(features)))
+    matrix.sum_duplicates()
+    machine = LinearSVC(C=_C, dual=True, tol=0.05, fit_intercept=False, random_state=0)
+    machine.fit(matrix, [ASSERTIONS.index(row.assertion) for row in rows], [row.weight for row in rows])
+    weights: np.ndarray = (machine.coef_[1:] - machine.coef_[0]).T * scales[:, None]
+    return weights
+
+
+def _scale(label: str, template: str) -> float:
+    """A larger scale is a weaker penalty: kinds of cue carry over to new notes better than single words do."""
+    if template.startswith("words"):
+        return 0.5
+    return 2.0 if label == EVERY_LABEL and ("kind" in template or template == "section") else 1.0

@@ -1,0 +1,62 @@
+"""brat standoff: NAME.txt holds a note, and NAME.ann its annotations."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from notesieve.corpora.drafts import Draft, DraftSpan
+from notesieve.corpora.files import placed_lines, read_text
+from shared.errors import CorpusError
+from shared.events import Assertion
+
+_SPAN = re.compile(r"(T\S+)\s+(\S+)\s+(\d{1,12}\s+\d{1,12}(?:;\s*\d{1,12}\s+\d{1,12})*)(?:\s(.*))?")
+_EVENT = re.compile(r"(E\S+)\s+\S+:(T\S+)")
+_ATTRIBUTE = re.compile(r"[AM]\S+\s+(\S+)\s+(\S+)(?:\s+(\S+))?")
+_OTHER_ANNOTATION = re.compile(r"[EAMRN]\d|[#*]")
+
+# An attribute says it by its name alone (`Negation E1`), or by the value of one of these (`Polarity E1 NEG`).
+_VALUED_ATTRIBUTES = {"polarity", "assertion"}
+_ASSERTIONS: dict[str, Assertion] = {
+    **dict.fromkeys(("neg", "negated", "negation", "negative", "absent"), "absent"),
+    **dict.fromkeys(("uncertain", "maybe_pos", "maybe_neg", "speculation", "possible"), "possible"),
+    **dict.fromkeys(("pos", "positive", "present"), "present"),
+    "family": "family",
+}
+
+
+def read_brat(annotation_files: Sequence[Path]) -> Iterator[Draft]:
+    """The files are read together: an unmarked span is `present` only in a corpus that marks polarity somewhere."""
+    spans_of = {path: _read_spans(path) for path in annotation_files}
+    marks_polarity = any(span.assertion for spans in spans_of.values() for span in spans)
+    for path, spans in spans_of.items():
+        if marks_polarity:
+            spans = [replace(span, assertion=span.assertion or "present") for span in spans]
+        yield Draft(path.stem, path.absolute().parent.name, read_text(path.with_suffix(".txt")), spans)
+
+
+def _read_spans(path: Path) -> list[DraftSpan]:
+    spans: list[tuple[str, DraftSpan]] = []
+    triggers: dict[str, str] = {}
+    assertions: dict[str, Assertion] = {}
+    for place, line in placed_lines(path, read_text(path)):
+        line = line.strip()
+        if match := _SPAN.fullmatch(line):
+            name, label, offsets, quote = match.groups()
+            pieces = tuple((int(start), int(end)) for start, end in map(str.split, offsets.split(";")))
+            spans.append((name, DraftSpan(pieces, label, place, quote)))
+        elif match := _EVENT.match(line):
+            triggers[match[1]] = match[2]
+        elif match := _ATTRIBUTE.match(line):
+            if assertion := _assertion(match[1].lower(), (match[3] or "true").lower()):
+                assertions[match[2]] = assertion
+        elif line and not _OTHER_ANNOTATION.match(line):
+            raise CorpusError(f"{place}: not a brat annotation, such as 'T1<tab>TYPE START END<tab>TEXT'")
+    by_span = {triggers.get(target, target): assertion for target, assertion in assertions.items()}
+    return [replace(span, assertion=by_span.get(name)) for name, span in spans]
+
+
+def _assertion(attribute: str, value: str) -> Assertion | None:
+    if attribute in _VALUED_ATTRIBUTES:
+        return _ASSERTIONS.get(value)
+    return _ASSERTIONS.get(attribute) if value in {"true", "yes"} else None

@@ -1,0 +1,72 @@
+"""Our JSON Lines. An array of the same objects, or indented ones, reads alike."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+
+from notesieve.corpora.drafts import Draft, DraftSpan
+from notesieve.corpora.files import corpus_name
+from shared.errors import CorpusError
+from shared.events import Assertion, encodable
+
+_BETWEEN_OBJECTS = re.compile(r"[\s\ufeff,\[\]]*")
+
+_Text = Annotated[str, BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)]
+
+
+class _Span(BaseModel):
+    start: int
+    end: int
+    label: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    text: _Text | None = None
+    assertion: Assertion | None = None
+
+    def draft(self, place: str) -> DraftSpan:
+        return DraftSpan(((self.start, self.end),), self.label, place, self.text, self.assertion)
+
+
+class _Note(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    text: _Text
+    note_id: str | None = None
+    source: str | None = None
+    entities: list[_Span] | None = None
+    lookalikes: list[_Span] | None = None
+
+
+def read_jsonl(path: Path, text: str) -> Iterator[Draft]:
+    name = corpus_name(path)
+    for number, (place, fields) in enumerate(_objects(path, text), 1):
+        try:
+            note = _Note.model_validate(fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            field = ".".join(map(str, problem["loc"]))
+            cause = "should be a JSON object" if problem["type"] == "model_type" else problem["msg"]
+            raise CorpusError(f"{place}: {field or 'a note'}: {cause}") from None
+        yield Draft(
+            note.note_id or f"{name}-{number}",
+            note.source or name,
+            note.text,
+            [span.draft(place) for span in note.entities or ()],
+            [span.draft(place) for span in note.lookalikes or ()],
+        )
+
+
+def _objects(path: Path, text: str) -> Iterator[tuple[str, object]]:
+    decoder = json.JSONDecoder(strict=False)
+    start, end, line = 0, 0, 1
+    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "too deep or too long"
+            raise CorpusError(f"{path}:{line}: the note that starts here is not valid JSON ({cause})") from None
+        yield f"{path}:{line}", value

@@ -1,0 +1,40 @@
+"""What became of a corpus's spans on the way in."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+
+class Irregularity(Enum):
+    OVERLAPPING = "overlapping another, left out"
+    DUPLICATE = "given twice, counted once"
+    DISCONTINUOUS = "discontinuous, read from first piece to last"
+    MISALIGNED = "misaligned (empty, outside the text, or not the quoted text), left out"
+    RECOUNTED = "counted in other units or line ends, moved onto the quoted text"
+    PADDED = "with space at an edge, trimmed"
+    INSIDE_WORD = "starting or ending inside a word, kept"
+
+
+@dataclass
+class ReadingReport:
+    types: Counter[str] = field(default_factory=Counter)  # every span in the files, by the files' own type names
+    unselected: int = 0  # spans of types that were not asked for
+    counts: Counter[Irregularity] = field(default_factory=Counter)
+    first_places: dict[Irregularity, str] = field(default_factory=dict)
+    skipped_files: list[Path] = field(default_factory=list)  # in a folder, and no part of the corpus
+
+    def add(self, irregularity: Irregularity, place: str) -> None:
+        self.counts[irregularity] += 1
+        self.first_places.setdefault(irregularity, place)
+
+    def lines(self) -> list[str]:
+        lines = [f"spans of types that were not selected: {self.unselected:,}"] if self.unselected else []
+        lines += [
+            f"spans {kind.value}: {self.counts[kind]:,} (first at {self.first_places[kind]})"
+            for kind in Irregularity
+            if self.counts[kind]
+        ]
+        if self.skipped_files:
+            lines.append(f"files not read: {len(self.skipped_files):,} (first {self.skipped_files[0]})")
+        return lines

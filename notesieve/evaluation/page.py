@@ -1,0 +1,36 @@
+"""The report as one HTML file. It needs no script and no network, and holds no note's text or id."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from notesieve.evaluation import cells, charts
+from notesieve.evaluation.density_view import density_examples
+from notesieve.evaluation.matching import Matching
+from notesieve.evaluation.report import NER, SERVED, Report
+from notesieve.evaluation.tables import every_stage, tables
+from notesieve.evaluation.tree_view import outline
+from notesieve.evaluation.trial import Trial
+
+
+def render_page(report: Report, trial: Trial) -> str:
+    entities = [entity for by_note in trial.predictions for entity in by_note]
+    matching = Matching.of(trial.notes, trial.predictions)
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(cells=cells, width=charts.WIDTH, height=charts.HEIGHT, every_stage=every_stage)
+    return environment.get_template("report.html").render(
+        report=report,
+        before=report.overall[NER],
+        after=report.overall[SERVED],
+        lead=next(at.lead for at in report.budgets if at.budget == report.budget),
+        tables=tables(report),
+        trade_off=charts.trade_off_chart(report),
+        reliability=charts.reliability_chart(report),
+        tree=outline(trial.bundle.tree, entities, matching.right),
+        labels=list(trial.bundle.tree.cuts),
+        examples=density_examples(entities, matching.fit, trial.bundle.feature_names),
+    )

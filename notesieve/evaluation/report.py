@@ -1,0 +1,118 @@
+"""Every figure of an evaluation, as plain data. The JSON output is this, field for field.
+
+A stage is the NER alone (`ner`), or the NER and then one filter at the bundle's budget.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from consumer.arrays import Bools
+from notesieve.evaluation.assertions import Assertions, score_assertions
+from notesieve.evaluation.bootstrap import DRAWS, Bootstrap, Share
+from notesieve.evaluation.calibration import Calibration, calibration
+from notesieve.evaluation.curves import CurvePoint, read_curve
+from notesieve.evaluation.entity_types import type_warnings
+from notesieve.evaluation.matching import Matching
+from notesieve.evaluation.scores import Errors, Lead, Outcome, Scorer, errors, lookalikes_passed
+from notesieve.evaluation.trial import Trial
+
+SCHEMA_VERSION = 1
+NER = "ner"
+SERVED = "notesieve"
+EXACT_LOSSES = (0.01, 0.03, 0.05)
+_CURVE_LOSSES = tuple(step / 400 for step in range(61))  # to 15%, past any budget that a site would choose
+_FEWEST_NOTES = 20
+_TOO_FEW = f"The corpus has fewer than {_FEWEST_NOTES} notes, so the intervals are likely to be too narrow."
+
+
+@dataclass(frozen=True)
+class AtBudget:
+    """Each filter at the cut that was fixed beforehand for this budget."""
+
+    budget: float
+    filters: dict[str, Outcome]
+    lead: Lead | None  # of the served filter; None where the bundle has no baselines
+
+
+@dataclass(frozen=True)
+class Report:
+    schema_version: int
+    bundle: str
+    backend: str
+    budget: float
+    notes: int
+    mentions: int
+    predictions: int
+    bootstrap_draws: int
+    warnings: list[str]
+    overall: dict[str, Outcome]  # by stage
+    budgets: list[AtBudget]
+    at_exact_loss: dict[str, list[CurvePoint]]  # by filter, with cuts placed on these very notes
+    by_type: dict[str, dict[str, Outcome]]  # then by stage
+    by_source: dict[str, dict[str, Outcome]]  # then by stage
+    errors: dict[str, Errors]  # by stage
+    lookalikes: dict[str, Share] | None  # by stage
+    calibration: dict[str, Calibration]  # by filter
+    assertions: Assertions | None
+    curves: dict[str, list[CurvePoint]]  # by filter
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2, allow_nan=False)
+
+
+def build_report(trial: Trial) -> Report:
+    matching = Matching.of(trial.notes, trial.predictions)
+    predicted, gold, right = matching.predictions, matching.gold.targets, matching.right
+    bootstrap = Bootstrap(len(trial.notes))
+    budget = trial.bundle.manifest.budget
+    stages = {NER: np.zeros(len(predicted), dtype=np.bool_)} | {run.name: run.weak[budget] for run in trial.filters}
+    sources = np.array([note.source for note in trial.notes], dtype=np.str_)
+    whole = Scorer(matching, bootstrap, np.ones(len(predicted), dtype=np.bool_), np.ones(len(gold), dtype=np.bool_))
+
+    def part(predictions: Bools, mentions: Bools) -> dict[str, Outcome]:
+        return _outcomes(Scorer(matching, bootstrap, predictions, mentions), stages)
+
+    return Report(
+        schema_version=SCHEMA_VERSION,
+        bundle=trial.bundle.id,
+        backend=trial.backend,
+        budget=budget,
+        notes=len(trial.notes),
+        mentions=len(gold),
+        predictions=len(predicted),
+        bootstrap_draws=DRAWS,
+        warnings=[*trial.warnings, *type_warnings(trial), *([_TOO_FEW] if len(trial.notes) < _FEWEST_NOTES else [])],
+        overall=_outcomes(whole, stages),
+        budgets=[_at_budget(trial, whole, each) for each in sorted(trial.filters[-1].weak)],
+        at_exact_loss={run.name: read_curve(run.probability, right, EXACT_LOSSES) for run in trial.filters},
+        by_type={
+            label: part(predicted.label == label, gold.label == label)
+            for label in np.union1d(predicted.label, gold.label).tolist()
+        },
+        by_source={
+            source: part((sources == source)[predicted.note], (sources == source)[gold.note])
+            for source in np.unique(sources).tolist()
+        },
+        errors={name: errors(matching, weak) for name, weak in stages.items()},
+        lookalikes={name: lookalikes_passed(matching, bootstrap, weak) for name, weak in stages.items()}
+        if len(matching.lookalikes.targets)
+        else None,
+        calibration={
+            run.name: calibration(run.probability, right, stages[run.name], predicted.note, bootstrap)
+            for run in trial.filters
+        },
+        assertions=score_assertions(trial, matching, bootstrap),
+        curves={run.name: read_curve(run.probability, right, _CURVE_LOSSES) for run in trial.filters},
+    )
+
+
+def _outcomes(scorer: Scorer, weak_by_name: dict[str, Bools]) -> dict[str, Outcome]:
+    return {name: scorer.outcome(weak) for name, weak in weak_by_name.items()}
+
+
+def _at_budget(trial: Trial, scorer: Scorer, budget: float) -> AtBudget:
+    weak = {run.name: run.weak[budget] for run in trial.filters}
+    baselines = {name: flags for name, flags in weak.items() if name != SERVED}
+    return AtBudget(budget, _outcomes(scorer, weak), scorer.lead(weak[SERVED], baselines))

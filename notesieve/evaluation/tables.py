@@ -1,0 +1,155 @@
+"""The report as tables, which the terminal and the page both show."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple
+from typing import TypeVar
+
+from notesieve.evaluation.assertions import AssertionScores
+from notesieve.evaluation.calibration import Calibration
+from notesieve.evaluation.cells import (
+    NOTHING,
+    Cell,
+    Row,
+    Table,
+    budget_name,
+    number,
+    percent,
+    points,
+    score,
+    stage_name,
+)
+from notesieve.evaluation.curves import CurvePoint
+from notesieve.evaluation.report import EXACT_LOSSES, NER, SERVED, AtBudget, Report
+from notesieve.evaluation.scores import Outcome, Scores
+
+Figures = TypeVar("Figures")
+_SCORES = ("Precision", "Recall", "F1")
+_TRADE = ("True positives lost", "False positives removed")
+
+
+def tables(report: Report) -> dict[str, Table]:
+    """By name, in the order of reading. Those that the corpus gives no ground for are left out."""
+    budget = budget_name(report.budget)
+    found = {
+        "overall": Table(
+            "Strict scores",
+            f"Span and label must both match. Each filter is at the bundle's budget of {budget}.",
+            _SCORES,
+            [_rows(report.overall, _scores)],
+        ),
+        "budgets": Table(
+            "At each budget",
+            "Every cut was fixed beforehand, on the calibration notes. "
+            "The lead is over the baseline that removes most here, with a paired interval.",
+            ("Budget", *_TRADE),
+            [_budget_rows(each) for each in report.budgets],
+        ),
+        "exact": Table(
+            "False positives removed, read off the curve",
+            "Each cut is placed on these very notes to lose exactly this share of true positives. "
+            "That compares how the filters rank; it is not what a deployed cut gives.",
+            [f"Losing {budget_name(loss)}" for loss in EXACT_LOSSES],
+            [_rows(report.at_exact_loss, _removed)],
+        ),
+        **_parts("type", report.by_type, list(report.overall)),
+        **(_parts("source", report.by_source, list(report.overall)) if len(report.by_source) > 1 else {}),
+        "errors": Table(
+            "Kinds of error",
+            "The first three overlap a mention, and a spurious prediction overlaps none. "
+            "A missed mention is overlapped by no prediction.",
+            ("Wrong label", "Wrong span", "Both wrong", "Spurious", "Missed"),
+            [_rows(report.errors, lambda errors: [Cell(f"{count:,}") for count in astuple(errors)])],
+        ),
+        "calibration": Table(
+            "Calibration",
+            "ECE is the mean gap between probability and precision. "
+            "On each topic, the mean probability should equal the precision.",
+            ("ECE", "Strong: mean probability", "Strong: precision", "Weak: mean probability", "Weak: precision"),
+            [_rows(report.calibration, _calibration)],
+        ),
+    }
+    if report.lookalikes:
+        found["lookalikes"] = Table(
+            "Look-alikes",
+            "Listed spans that only resemble a type, and that a kept prediction of that type overlaps.",
+            ("Let through",),
+            [_rows(report.lookalikes, lambda passed: [percent(passed)])],
+        )
+    if assertions := report.assertions:
+        found["found"] = _assertions("Assertions on found entities", "As served.", assertions.on_found_entities)
+        found["gold"] = _assertions("Assertions on gold spans", "Without the NER.", assertions.on_gold_spans)
+    return found
+
+
+def every_stage(name: str, stages: Mapping[str, Outcome]) -> Table:
+    """One type or source in full."""
+    return Table(name, "", (*_SCORES, *_TRADE), [_rows(stages, lambda each: [*_scores(each), *_trade(each)])])
+
+
+def _rows(by_stage: Mapping[str, Figures], cells: Callable[[Figures], Iterable[Cell]]) -> list[Row]:
+    return [Row(stage_name(stage), list(cells(figures)), stage == SERVED) for stage, figures in by_stage.items()]
+
+
+def _scores(scores: Scores) -> list[Cell]:
+    return [score(scores.precision), score(scores.recall), score(scores.f1)]
+
+
+def _trade(outcome: Outcome) -> list[Cell]:
+    return [percent(outcome.true_positives_lost), percent(outcome.false_positives_removed)]
+
+
+def _budget_rows(at: AtBudget) -> list[Row]:
+    rows = _rows(at.filters, lambda outcome: [Cell(budget_name(at.budget)), *_trade(outcome)])
+    if lead := at.lead:
+        cells = [Cell(""), points(lead.true_positives_lost), points(lead.false_positives_removed)]
+        rows.append(Row(f"Lead over {stage_name(lead.baseline)}", cells))
+    return rows
+
+
+def _removed(curve: Sequence[CurvePoint]) -> list[Cell]:
+    return [Cell(f"{point.false_positives_removed:.1%}") for point in curve] or [Cell(NOTHING)] * len(EXACT_LOSSES)
+
+
+def _calibration(calibration: Calibration) -> Iterable[Cell]:
+    yield number(calibration.expected_error)
+    for topic in (calibration.strong, calibration.weak):
+        yield from (number(topic.mean_probability), score(topic.precision))
+
+
+def _parts(kind: str, parts: Mapping[str, Mapping[str, Outcome]], stages: Sequence[str]) -> dict[str, Table]:
+    """The types or the sources, those with most mentions first."""
+    ordered = sorted(parts.items(), key=lambda item: -item[1][NER].recall.total)
+
+    def rows(cells: Callable[[Mapping[str, Outcome]], list[Cell]]) -> list[list[Row]]:
+        return [[Row(name, cells(outcomes)) for name, outcomes in ordered]]
+
+    def before_and_after(outcomes: Mapping[str, Outcome]) -> list[Cell]:
+        scores = [Cell(cell.text) for stage in (NER, SERVED) for cell in _scores(outcomes[stage])]
+        return [Cell(f"{outcomes[NER].recall.total:,}"), *scores]
+
+    return {
+        f"{kind}_scores": Table(
+            f"Scores by {kind}",
+            "Precision, recall and F1 for the NER alone, and for the strong topic.",
+            ("Mentions", "NER P", "NER R", "NER F1", "Strong P", "Strong R", "Strong F1"),
+            rows(before_and_after),
+        ),
+        f"{kind}_f1": Table(
+            f"F1 by {kind}, after each filter",
+            "At the bundle's budget.",
+            [stage_name(stage) for stage in stages],
+            rows(lambda outcomes: [number(outcomes[stage].f1.value) for stage in stages]),
+        ),
+        f"{kind}_loss": Table(
+            f"Loss by {kind}",
+            "What the served filter sends to the weak topic.",
+            _TRADE,
+            rows(lambda outcomes: _trade(outcomes[SERVED])),
+        ),
+    }
+
+
+def _assertions(title: str, caption: str, scores: AssertionScores) -> Table:
+    accuracy = score(scores.accuracy)
+    rows = [Row(name, _scores(each)) for name, each in scores.by_class.items()]
+    return Table(title, f"{caption} Accuracy {accuracy.text} ({accuracy.counts or 'none'}).", _SCORES, [rows])

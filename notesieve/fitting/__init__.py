@@ -1,0 +1,1 @@
+"""Fits noise removal to an NER model, and writes the bundle."""

@@ -1,0 +1,87 @@
+"""The current filter against the repaired one on held-out reviews, and whether to promote it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from consumer.arrays import Bools, Floats
+from notesieve.evaluation.bootstrap import DRAWS, SEED, Estimate, ratio
+from notesieve.fitting.samples import Samples
+
+_MOST_GROUPS = 2000  # of notes, which bounds the memory of the draws
+_TOLERATED_SETBACK = 0.02  # in false positives removed; a cut moves in steps of whole leaves
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What one filter made of each review."""
+
+    probability: Floats
+    weak: Bools
+
+
+@dataclass(frozen=True)
+class Row:
+    current: Estimate
+    new: Estimate
+    change: Estimate
+
+
+@dataclass(frozen=True)
+class Comparison:
+    budget: float  # for all types together
+    lost: Row
+    removed: Row
+    removed_at_budget: Row  # with the current tree's cuts placed afresh, as the new one's were
+    brier: Row
+
+    @property
+    def mends_the_budget(self) -> bool:
+        return (self.lost.current.low or 0) > self.budget and (self.lost.change.high or 0) < 0
+
+    @property
+    def gains(self) -> list[str]:
+        """Those that the intervals bear out."""
+        shown = {
+            "keeps a budget that the current one breaks": self.mends_the_budget,
+            "removes more false positives at the same budget": (self.removed_at_budget.change.low or 0) > 0,
+            "gives truer probabilities": (self.brier.change.high or 0) < 0,
+        }
+        return [gain for gain, holds in shown.items() if holds]
+
+    @property
+    def setbacks(self) -> list[str]:
+        """These need less proof than a gain, as keeping a bundle that holds its budget is the safe course."""
+        change = self.removed_at_budget.change
+        removes_fewer = (change.high if self.mends_the_budget else change.value) or 0
+        seen = {
+            "breaks the budget": (self.lost.new.low or 0) > self.budget,
+            "removes fewer false positives at the same budget": removes_fewer < -_TOLERATED_SETBACK,
+            "gives less true probabilities": (self.brier.change.value or 0) > 0,
+        }
+        return [setback for setback, holds in seen.items() if holds]
+
+    @property
+    def promote(self) -> bool:
+        return bool(self.gains) and not self.setbacks
+
+
+def compare(samples: Samples, current: Judged, recut: Bools, new: Judged, budget: float) -> Comparison:
+    """Intervals come from a bootstrap over notes. One set of draws serves both filters, so changes are paired."""
+    group = samples.note % _MOST_GROUPS
+    groups = int(group.max()) + 1
+    drawn = np.random.default_rng(SEED).multinomial(groups, np.full(groups, 1 / groups), size=DRAWS)
+    draws = np.vstack([np.ones(groups), drawn])
+
+    def row(before: Floats | Bools, after: Floats | Bools, among: Bools) -> Row:
+        was, now, whole = (draws @ np.bincount(group, samples.weight * among * each) for each in (before, after, 1))
+        return Row(ratio(was, whole), ratio(now, whole), ratio(now - was, whole))
+
+    right = samples.right
+    return Comparison(
+        budget,
+        lost=row(current.weak, new.weak, right),
+        removed=row(current.weak, new.weak, ~right),
+        removed_at_budget=row(recut, new.weak, ~right),
+        brier=row((current.probability - right) ** 2, (new.probability - right) ** 2, np.ones_like(right)),
+    )

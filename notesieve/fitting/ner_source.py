@@ -1,0 +1,40 @@
+"""The NER model that a filter is fitted to, and how its bundle will find it again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from consumer.bundle import Bundle
+from consumer.bundle.manifest import MANIFEST_FILE, NER_FOLDER, NerSource
+from consumer.ner.model import MODEL_FILES, NerModel, locate
+from consumer.noise.lexicon import LEXICON_FILE, Lexicon
+
+
+@dataclass(frozen=True)
+class Ner:
+    model: NerModel
+    source: NerSource
+    lexicon: Lexicon | None
+
+    @classmethod
+    def open(cls, name_or_folder: str | None, with_lexicon: bool) -> "Ner":
+        """A bundle stands for its model, and None for the default bundle's."""
+        if name_or_folder is None or (Path(name_or_folder) / MANIFEST_FILE).is_file():
+            bundle = Bundle.open(None if name_or_folder is None else Path(name_or_folder))
+            model, source = bundle.model, bundle.manifest.ner
+        elif Path(name_or_folder).is_dir():
+            model = NerModel.open(Path(name_or_folder))
+            source = NerSource(fingerprint=model.fingerprint)
+        else:
+            model = NerModel.open(locate(name_or_folder))  # the hub names a snapshot's folder after its commit
+            source = NerSource(hub_name=name_or_folder, revision=model.folder.name, fingerprint=model.fingerprint)
+        path = model.folder / LEXICON_FILE
+        usable = with_lexicon and not source.hub_name and path.exists()
+        return cls(model, source, Lexicon.read(path) if usable else None)
+
+    def files(self) -> dict[str, bytes]:
+        """What the bundle carries of it: a copy of a folder, and nothing of a model from the hub."""
+        if self.source.hub_name:
+            return {}
+        paths = {path for pattern in MODEL_FILES for path in self.model.folder.glob(pattern)}
+        kept = (path for path in paths if self.lexicon or path.name != LEXICON_FILE)
+        return {f"{NER_FOLDER}/{path.name}": path.read_bytes() for path in kept}

@@ -1,0 +1,62 @@
+"""Predictions as rows to learn from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from consumer.arrays import Bools, Floats, Ints
+from consumer.ner.recognizer import Prediction
+from consumer.noise.features import Featurizer, matrix
+from notesieve.corpora.notes import AnnotatedNote
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Every array has one row for each prediction."""
+
+    features: Floats  # (predictions, features)
+    label: Ints
+    note: Ints  # predictions of one note are not independent, so they are held out and counted together
+    right: Bools
+    weight: Floats  # how many predictions each stands for: 1, unless they are a sample
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    def __getitem__(self, rows: Bools | Ints) -> "Samples":
+        return Samples(*(column[rows] for column in vars(self).values()))
+
+
+def feature_table(predictions: Iterable[Prediction], featurizer: Featurizer) -> tuple[tuple[str, ...], Floats]:
+    """The features' names, and their values for every span."""
+    names: tuple[str, ...] = ()
+    parts = []
+    for prediction in predictions:
+        columns = featurizer.columns(prediction)
+        names = tuple(columns)
+        parts.append(matrix(columns, names))
+    return names, np.concatenate(parts)
+
+
+def judged_samples(
+    predictions: Sequence[Prediction], features: Floats, notes: Sequence[AnnotatedNote], labels: Sequence[str]
+) -> Samples:
+    note, label, right = judged(predictions, notes, labels)
+    return Samples(features, label, note, right, np.ones(len(right)))
+
+
+def judged(
+    predictions: Iterable[Prediction], notes: Sequence[AnnotatedNote], labels: Sequence[str]
+) -> tuple[Ints, Ints, Bools]:
+    """Each span's note and label, and whether a mention has exactly its span and its label."""
+    mentions = {(index, m.start, m.end, m.label) for index, note in enumerate(notes) for m in note.mentions}
+    found: list[tuple[int, int, int, int]] = []
+    first_note = 0
+    for prediction in predictions:
+        text_of, starts, ends = prediction.places()
+        found += np.stack([text_of + first_note, starts, ends, prediction.spans.label], axis=1).tolist()
+        first_note += len(prediction.chunk.texts)
+    note, _, _, label = np.array(found, dtype=np.int64).reshape(-1, 4).T
+    right = np.array([(index, start, end, labels[kind]) in mentions for index, start, end, kind in found], dtype=bool)
+    return note, label, right

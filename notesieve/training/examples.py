@@ -1,0 +1,62 @@
+"""Notes as training batches, cut and tokenised just as the worker will do it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from consumer.arrays import Ints, row_of
+from consumer.ner.model import NerModel
+from consumer.ner.networks.heads import NO_LOSS
+from consumer.ner.segments import split
+from consumer.ner.tokens import Tokens, tokenize
+from consumer.ner.windows import Framing, Windows, batches, frame
+from notesieve.corpora.notes import AnnotatedNote
+
+
+@dataclass(frozen=True)
+class Batch:
+    windows: Windows
+    targets: Ints  # (positions,)
+
+
+def shuffled_segments(texts: Sequence[str], rng: np.random.Generator) -> list[tuple[int, int, int]]:
+    """Each one's text, start and end. The cuts fall elsewhere in every epoch."""
+    salt = int(rng.integers(2**32))
+    segments = [(index, start, end) for index, text in enumerate(texts) for start, end in split(text, salt)]
+    return [segments[index] for index in rng.permutation(len(segments))]
+
+
+def shuffled_batches(
+    tokens: Tokens, targets: Ints, framing: Framing, token_budget: int, rng: np.random.Generator
+) -> list[Batch]:
+    windows, positions = frame(tokens, framing)
+    placed = np.full(len(windows.ids), NO_LOSS)
+    placed[positions] = targets
+    taken = [windows.take(rows) for rows in batches(windows.lengths, token_budget)]
+    return [Batch(taken[index][0], placed[taken[index][1]]) for index in rng.permutation(len(taken))]
+
+
+def tagged_batches(
+    notes: Sequence[AnnotatedNote], model: NerModel, token_budget: int, rng: np.random.Generator
+) -> list[Batch]:
+    places = shuffled_segments([note.text for note in notes], rng)
+    segments = [(notes[index], start, end) for index, start, end in places]
+    tokens = tokenize(model.tokenizer, [note.text[start:end] for note, start, end in segments])
+    return shuffled_batches(tokens, _tags(tokens, segments, model), model.framing, token_budget, rng)
+
+
+def _tags(tokens: Tokens, segments: Sequence[tuple[AnnotatedNote, int, int]], model: NerModel) -> Ints:
+    """A mention takes in every word that it touches."""
+    tags = np.zeros(len(tokens.ids), dtype=np.int64)
+    origin = np.array([start for _, start, _ in segments])[row_of(tokens.bounds)]
+    starts, ends = tokens.word_start + origin, tokens.word_end + origin
+    b_tag = {label: 2 * index + 1 for index, label in enumerate(model.tags.labels)}
+    for (note, start, end), first, stop in zip(segments, tokens.bounds, tokens.bounds[1:], strict=False):
+        for mention in note.mentions:
+            if mention.start < end and mention.end > start:
+                touched = (starts[first:stop] < mention.end) & (ends[first:stop] > mention.start)
+                inside = first + np.flatnonzero(touched & tokens.visible[first:stop])
+                tags[inside] = b_tag[mention.label] + 1
+                tags[inside[:1]] = b_tag[mention.label]
+    return np.where(tokens.visible if model.labels_every_piece else tokens.opens_word, tags, NO_LOSS)

@@ -1,0 +1,71 @@
+"""Counts how the training notes label their strings, for the noise filter's lexical prior."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from consumer.ner.characters import Characters
+from consumer.noise.lexicon import ANY_TYPE, Lexicon, Role, role_salts, string_keys
+from notesieve.corpora.notes import AnnotatedNote, Mention
+
+# A string that fewer notes hold may be a patient's name or number, so it is left out.
+FEWEST_NOTES = 3
+
+_ALL_STRINGS_UP_TO, _MENTIONS_UP_TO = 2, 8  # words
+
+
+def build_lexicon(notes: Sequence[AnnotatedNote]) -> Lexicon | None:
+    """None if no string is in enough notes."""
+    names = {_folded(note.text[mention.start : mention.end]) for note in notes for mention in note.mentions}
+    seen: Counter[str] = Counter()
+    in_notes: Counter[str] = Counter()
+    roles: dict[tuple[Role, str], Counter[str]] = {}
+    for note in notes:
+        here = Counter[str]()
+        for string, start, end, mention in _occurrences(note, names):
+            here[string] += 1
+            for role in _roles(start, end, mention):
+                roles.setdefault(role, Counter())[string] += 1
+        seen.update(here)
+        in_notes.update(here.keys())
+
+    keys, counts = [], []
+    for kind, table in [(None, seen), *roles.items()]:
+        common = [string for string in table if in_notes[string] >= FEWEST_NOTES]
+        keys.append(string_keys(common) ^ role_salts(kind[0], [kind[1]]) if kind else string_keys(common))
+        counts += [table[string] for string in common]
+    order = np.argsort(np.concatenate(keys))
+    return Lexicon(np.concatenate(keys)[order], np.array(counts, dtype=np.uint32)[order]) if counts else None
+
+
+def _folded(text: str) -> str:
+    return "".join(text.lower().split())
+
+
+def _occurrences(note: AnnotatedNote, names: set[str]) -> Iterator[tuple[str, int, int, Mention | None]]:
+    """Every short run of words and every known name, with the mention that it starts in."""
+    characters = Characters.of(note.text)
+    _, bounds = characters.words()
+    shown = characters.visible[bounds[:-1]]
+    starts, ends = bounds[:-1][shown].tolist(), bounds[1:][shown].tolist()
+    words = [note.text[start:end].lower() for start, end in zip(starts, ends, strict=True)]
+    mention_at = {at: mention for mention in note.mentions for at in range(mention.start, mention.end)}
+    for first, start in enumerate(starts):
+        string = ""
+        for last in range(first, min(first + _MENTIONS_UP_TO, len(words))):
+            string += words[last]
+            if last - first < _ALL_STRINGS_UP_TO or string in names:
+                yield string, start, ends[last], mention_at.get(start)
+
+
+def _roles(start: int, end: int, mention: Mention | None) -> Iterator[tuple[Role, str]]:
+    if mention is None or end > mention.end:
+        return
+    yield "inside", mention.label
+    if start == mention.start:
+        yield "opens", mention.label
+    if end == mention.end:
+        yield "closes", mention.label
+    if (start, end) == (mention.start, mention.end):
+        yield from (("is", mention.label), ("is", ANY_TYPE))

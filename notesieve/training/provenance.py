@@ -1,0 +1,25 @@
+"""Which notes a model or a tree has seen, by hash. It does too well on those to be judged by them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from consumer.arrays import Bools
+from consumer.noise.lexicon import string_keys
+
+TRAINING_NOTES_FILE = "training_notes.safetensors"  # in a model's folder
+CALIBRATION_NOTES_FILE = "calibration_notes.safetensors"  # in a bundle
+
+# A shorter note, such as "No known allergies.", is often written twice by chance, and could be guessed from its hash.
+_SHORTEST = 100
+
+
+def serialise_notes(texts: Sequence[str]) -> bytes:
+    return save({"keys": np.unique(string_keys(text for text in texts if len(text) >= _SHORTEST))})
+
+
+def recorded_in(path: Path, texts: Sequence[str]) -> Bools:
+    """All false where there is no such file, as with a model that `notesieve train` didn't make."""
+    return np.isin(string_keys(texts), load_file(path)["keys"] if path.exists() else [])

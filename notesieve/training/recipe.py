@@ -1,0 +1,44 @@
+"""The settings of a training run."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Head(StrEnum):
+    LINEAR = "linear"
+    BILSTM = "bilstm"
+    BILSTM_CRF = "bilstm-crf"
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How weights are optimised, whatever they learn."""
+
+    epochs: int = 5
+    batch_tokens: int = 768  # padding counted
+    learning_rate: float | None = None  # None: by the encoder's width
+    warm_up: float = 0.1  # of the steps
+    weight_decay: float = 0.01
+    seed: int = 0
+
+    def learning_rate_for(self, hidden_size: int) -> float:
+        """2e-4 for MiniLM and 5e-5 for BERT-base, the rates that are known to suit them."""
+        return self.learning_rate or 2e-4 * (384 / max(hidden_size, 384)) ** 2
+
+    def share_of_peak_rate(self, share_done: float) -> float:
+        """Up in a straight line, then down in one."""
+        return share_done / self.warm_up if share_done < self.warm_up else (1 - share_done) / (1 - self.warm_up)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What is trained."""
+
+    encoders: tuple[str, ...] = (DEFAULT_ENCODER,)
+    vectors: Path | None = None  # a GloVe-format file, in place of encoders
+    head: Head = Head.LINEAR
+    labels_every_piece: bool = True
+    swap_share: float = 0.25  # of the mentions whose type has a list of names

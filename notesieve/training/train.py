@@ -1,0 +1,119 @@
+"""From annotated notes to an NER model."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from consumer.ner.backends.torch_padded import padded_inputs
+from consumer.ner.model import NerModel
+from consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
+from consumer.ner.networks.tagger import Tagger
+from consumer.ner.tokens import SHAPE_COUNT
+from consumer.noise.lexicon import LEXICON_FILE
+from notesieve.corpora.notes import AnnotatedNote
+from notesieve.folders import make_folder
+from notesieve.training.augment import Names, swap_names
+from notesieve.training.checkpoint import Checkpoint
+from notesieve.training.examples import Batch, tagged_batches
+from notesieve.training.lexicon import build_lexicon
+from notesieve.training.loop import Watcher, new_optimizer, optimise
+from notesieve.training.network import Untrained, new_network
+from notesieve.training.provenance import TRAINING_NOTES_FILE, serialise_notes
+from notesieve.training.recipe import Recipe, Schedule
+from notesieve.training.validation import strict_f1
+from shared.errors import CorpusError
+
+_WITHOUT_SHAPES = 0.05  # the share of windows that hide case and spacing, for notes that have lost theirs
+
+
+@dataclass(frozen=True)
+class Material:
+    notes: Sequence[AnnotatedNote]
+    validation: Sequence[AnnotatedNote] = ()
+    names: Names | None = None
+
+
+def train(
+    material: Material,
+    out: Path,
+    recipe: Recipe,
+    schedule: Schedule,
+    device: str = "cpu",
+    watcher: Watcher | None = None,
+) -> None:
+    """Leaves in `out` the epoch that did best on the validation notes, or the last. An interrupted run goes on."""
+    labels = sorted({mention.label for note in material.notes for mention in note.mentions})
+    if not labels:
+        raise CorpusError("the corpus has no mentions to learn from")
+    if material.validation and not any(note.mentions for note in material.validation):
+        raise CorpusError("the validation notes have no mentions to score")
+    make_folder(out)
+    torch.manual_seed(schedule.seed)
+    untrained = new_network(recipe, labels)
+    untrained.network.to(device)
+    contents = [[(note.text, note.mentions) for note in notes] for notes in (material.notes, material.validation)]
+    checkpoint = Checkpoint(out, (recipe, schedule, material.names, contents))
+    task = _Tagging(untrained, untrained.as_model(out), material, recipe.swap_share, torch.device(device))
+    optimise(task, _optimizer(untrained, schedule), schedule, checkpoint, watcher or Watcher())
+    checkpoint.remove()
+
+
+@dataclass(frozen=True)
+class _Tagging:
+    untrained: Untrained
+    model: NerModel
+    material: Material
+    swap_share: float
+    device: torch.device
+
+    @property
+    def network(self) -> torch.nn.Module:
+        network: torch.nn.Module = self.untrained.network
+        return network
+
+    def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[Batch]:
+        notes, names, swapper = self.material.notes, self.material.names, random.Random(int(rng.integers(2**32)))
+        varied = [swap_names(note, names, self.swap_share, swapper) for note in notes] if names else notes
+        return tagged_batches(varied, self.model, token_budget, rng)
+
+    def loss(self, batch: Batch, rng: np.random.Generator) -> torch.Tensor:
+        inputs = padded_inputs(batch.windows, self.model, self.device)
+        if (types := inputs.get("token_type_ids")) is not None:
+            hidden = torch.from_numpy(rng.random((len(types), 1)) <= _WITHOUT_SHAPES).to(self.device)
+            types -= types % SHAPE_COUNT * hidden
+        tags = torch.from_numpy(batch.windows.padded(batch.targets, NO_LOSS)).to(self.device)
+        if isinstance(self.network, Tagger):
+            return self.network.loss(tags, **inputs)
+        return summed_cross_entropy(self.network(**inputs).logits, tags)
+
+    def score(self) -> float:
+        return strict_f1(self.network, self.model, self.material.validation) if self.material.validation else math.nan
+
+    def save(self) -> None:
+        """Beside the model goes what `fit` wants to know of its training notes."""
+        out, notes = self.model.folder, self.material.notes
+        self.untrained.save(out)
+        (out / TRAINING_NOTES_FILE).write_bytes(serialise_notes([note.text for note in notes]))
+        (out / LEXICON_FILE).unlink(missing_ok=True)
+        if lexicon := build_lexicon(notes):
+            lexicon.write(out / LEXICON_FILE)
+
+
+def _optimizer(untrained: Untrained, schedule: Schedule) -> torch.optim.Optimizer:
+    # Adding a few rows to a standing gradient is far quicker than allocating one the size of the vocabulary every step.
+    for encoder in untrained.tuned:
+        vocabulary = encoder.get_input_embeddings()
+        vocabulary.sparse = True
+        vocabulary.weight.grad = torch.zeros_like(vocabulary.weight)
+    inherited = {id(weight) for encoder in untrained.tuned for weight in encoder.parameters()}
+
+    def is_new(name: str) -> bool:
+        return "token_type" in name or id(untrained.network.get_parameter(name)) not in inherited
+
+    width = max((encoder.config.hidden_size for encoder in untrained.tuned), default=0)
+    return new_optimizer(untrained.network, is_new, schedule.learning_rate_for(width), schedule.weight_decay)
