@@ -1,0 +1,5 @@
+"""`python -m notesieve`."""
+
+from notesieve.cli import main
+
+main()

@@ -1,0 +1,76 @@
+"""The public Python API: the worker's pipeline, with no Kafka."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from consumer.noise import explain as paths
+from consumer.pipeline import Pipeline
+from consumer.results import Entity
+from notesieve.batches import batches
+from shared.errors import NotesieveError
+from shared.events import Note
+
+__all__ = ["Entity", "Extractor", "Note", "NotesieveError", "explain"]
+
+
+class Extractor:
+    """Loads a bundle once, and finds entities with it. Threads may share one: they take turns."""
+
+    def __init__(
+        self,
+        bundle: str | PathLike[str] | None = None,
+        *,
+        device: str = "auto",
+        backend: str = "auto",
+        threads: int | None = None,
+        context_rules: str | PathLike[str] | None = None,
+    ) -> None:
+        self._pipeline = Pipeline.load(
+            _path(bundle), device=device, backend=backend, threads=threads, context_rules=_path(context_rules)
+        )
+        self._turn = threading.Lock()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The types of entity that the bundle finds."""
+        return tuple(self._pipeline.bundle.labels)
+
+    def extract(self, note: str | Note) -> list[Entity]:
+        """The note's strong and weak entities, in the order of its text."""
+        return next(self.extract_many([note]))
+
+    def extract_many(self, notes: Iterable[str | Note]) -> Iterator[list[Entity]]:
+        """`extract` for each note in turn, but faster. Reads only a batch ahead, so `notes` may be endless."""
+        if isinstance(notes, str | Note):
+            raise TypeError("extract_many takes several notes; extract takes one")
+        return self._extract_batches(map(_as_note, notes))
+
+    def _extract_batches(self, notes: Iterable[Note]) -> Iterator[list[Entity]]:
+        for batch in batches(notes):
+            with self._turn:
+                results = self._pipeline.process(batch).results
+            yield from (list(result.entities) for result in results)
+
+
+def explain(entity: Entity) -> list[str]:
+    """Why a weak entity is weak, in a few plain sentences. Empty for a strong one."""
+    return paths.explain(entity.label, entity.path) if entity.verdict == "weak" else []
+
+
+def _as_note(note: str | Note) -> Note:
+    if isinstance(note, Note):
+        return note
+    if not isinstance(note, str):
+        raise TypeError(f"a note is a str or a notesieve.Note, not {type(note).__name__}")
+    try:
+        return Note(note_id="text", text=note)
+    except ValidationError as error:
+        raise NotesieveError(f"this text can't be a note: {error.errors()[0]['msg']}") from None
+
+
+def _path(path: str | PathLike[str] | None) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,68 @@
+"""The `notesieve` command. Each module holds one command, and leaves its heavy imports until that command runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from notesieve.cli import (
+    adapt,
+    dead_letters,
+    demo,
+    evaluate,
+    extract,
+    fit,
+    produce,
+    review,
+    tail,
+    topics,
+    train,
+    worker,
+)
+from shared.errors import NotesieveError
+
+# Typer's own tracebacks can show local variables, and so a note's text.
+app = typer.Typer(
+    help="Clinical NER on a Kafka stream, with a strong or weak verdict for every entity.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    extract.extract,
+    produce.produce,
+    worker.worker,
+    tail.tail,
+    topics.topics,
+    dead_letters.dead_letters,
+    adapt.adapt,
+    train.train,
+    fit.fit,
+    evaluate.evaluate,
+    review.review,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"notesieve {version('notesieve')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Holds the flags that come before a command."""
+
+
+def main() -> None:
+    try:
+        app()
+    except NotesieveError as error:
+        print(f"notesieve: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

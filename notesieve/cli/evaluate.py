@@ -1,0 +1,61 @@
+"""`notesieve evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notesieve.cli.corpus_options import TypesOption, load_corpus, parse_types, tell
+from notesieve.cli.options import with_settings
+from shared.errors import ConfigError
+from shared.settings import Settings
+
+
+@with_settings("bundle", "device", "backend", "threads")
+def evaluate(
+    settings: Settings,
+    corpora: Annotated[
+        list[Path], typer.Argument(metavar="CORPUS...", help="Files or folders of JSON Lines, brat, CoNLL or PubTator.")
+    ],
+    types: TypesOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON, in place of tables.")] = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with charts.")] = None,
+    dropout: Annotated[bool, typer.Option(help="Run the MC dropout baseline, which is the slow one.")] = True,
+) -> None:
+    """Score a bundle on annotated notes, beside the baselines."""
+    from consumer.bundle import Bundle
+    from notesieve.evaluation.entity_types import check_types, only_types
+    from notesieve.evaluation.page import render_page
+    from notesieve.evaluation.report import build_report
+    from notesieve.evaluation.run import run_trial
+    from notesieve.evaluation.terminal import print_report
+
+    if html and (html.is_dir() or not html.parent.is_dir()):
+        raise ConfigError(f"--html: {html} should be a file in a folder that exists")
+    if html and html.resolve() in map(Path.resolve, corpora):
+        raise ConfigError(f"--html: {html} is the corpus, and would be overwritten")
+    notes = load_corpus(corpora, types)
+    check_types(notes, Bundle.open(settings.bundle).labels)
+    trial = run_trial(
+        notes,
+        settings.bundle,
+        device=settings.device,
+        backend=settings.backend,
+        threads=settings.threads,
+        dropout=dropout,
+    )
+    if types:
+        trial = only_types(trial, set(parse_types(types).values()))
+    report = build_report(trial)
+    if as_json:
+        print(report.to_json())
+    else:
+        print_report(report)
+    for warning in report.warnings:
+        tell(f"warning: {warning}")
+    if html:
+        try:
+            html.write_text(render_page(report, trial), encoding="utf-8")
+        except OSError as error:
+            raise ConfigError(f"--html: can't write {html}: {error.strerror}") from None
+        tell(f"wrote {html}")

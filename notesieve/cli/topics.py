@@ -1,0 +1,35 @@
+"""`notesieve topics`."""
+
+from typing import Annotated
+
+import typer
+
+from notesieve.cli.options import with_settings
+from shared.errors import ConfigError
+from shared.settings import KafkaSettings, Settings, TopicSettings
+
+
+@with_settings(KafkaSettings, TopicSettings)
+def topics(
+    settings: Settings,
+    check: Annotated[bool, typer.Option("--check", help="Create nothing; fail if a topic is missing.")] = False,
+    partitions: Annotated[int, typer.Option(min=1, help="Of new note and entity topics: the most workers.")] = 12,
+    replication: Annotated[int | None, typer.Option(min=1, help="Of new topics. Default: 3, or every broker.")] = None,
+    retention_days: Annotated[
+        float | None, typer.Option(min=0.01, help="Of new topics but feedback. Default: the broker's.")
+    ] = None,
+) -> None:
+    """Create the topics that are missing, and check them all."""
+    from shared.topics import Layout, ensure_topics
+
+    states = ensure_topics(settings, None if check else Layout(partitions, replication, retention_days))
+    width = max(len(state.name) for state in states)
+    for state in states:
+        status = (
+            "created" if state.created else "missing" if not state.partitions else "unfit" if state.problem else "ok"
+        )
+        kept = "for ever" if state.retention_days is None else f"{state.retention_days:g} days"
+        layout = f"partitions {state.partitions}, replicas {state.replication}, kept {kept}" if state.partitions else ""
+        print(f"{state.name:<{width}}  {status:<7}  {layout}".rstrip())
+    if problems := [f"{state.name}: {state.problem}" for state in states if state.problem]:
+        raise ConfigError(" | ".join(problems))

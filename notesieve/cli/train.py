@@ -1,0 +1,63 @@
+"""`notesieve train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notesieve.cli import training_options as flags
+from notesieve.cli.corpus_options import TypesOption, load_corpus, tell
+from notesieve.cli.options import with_settings
+from notesieve.training.recipe import DEFAULT_ENCODER, Head, Recipe, Schedule
+from shared.errors import ConfigError
+from shared.settings import Settings
+
+
+@with_settings("device", "threads")
+def train(
+    settings: Settings,
+    corpus: Annotated[list[Path], typer.Argument(help="Annotated notes: JSON Lines, brat, CoNLL or PubTator.")],
+    out: Annotated[Path, typer.Option(help="The folder for the model. An interrupted run goes on from it.")],
+    types: TypesOption = None,
+    encoder: Annotated[
+        list[str] | None,
+        typer.Option(help="A hub name or a folder. Give two to concatenate them.", show_default=DEFAULT_ENCODER),
+    ] = None,
+    head: Annotated[Head, typer.Option(help="With bilstm-crf the embeddings stay frozen.")] = Recipe.head,
+    vectors: Annotated[Path | None, typer.Option(help="For bilstm-crf: a GloVe-format file, not an encoder.")] = None,
+    validation: Annotated[
+        list[Path] | None, typer.Option(help="Annotated notes that score each epoch. The best epoch is kept.")
+    ] = None,
+    hold_out: Annotated[float, typer.Option(min=0, max=0.5, help="Validate on this share of the corpus.")] = 0,
+    names: Annotated[Path | None, typer.Option(help="A folder of <type>.txt lists of names to swap in.")] = None,
+    every_piece: Annotated[
+        bool, typer.Option("--every-piece/--first-piece", help="Which pieces of a word are labelled.")
+    ] = Recipe.labels_every_piece,
+    epochs: flags.Epochs = Schedule.epochs,
+    batch_tokens: flags.BatchTokens = Schedule.batch_tokens,
+    learning_rate: flags.LearningRate = None,
+    warm_up: flags.WarmUp = Schedule.warm_up,
+    weight_decay: flags.WeightDecay = Schedule.weight_decay,
+    seed: flags.Seed = Schedule.seed,
+) -> None:
+    """Fine-tune an NER model."""
+    if vectors and (encoder or head != Head.BILSTM_CRF):
+        raise ConfigError("--vectors goes with --head bilstm-crf, and takes the place of --encoder")
+    if validation and hold_out:
+        raise ConfigError("give --validation or --hold-out, not both")
+    from notesieve.training.augment import read_names
+
+    notes, held = load_corpus(corpus, types), load_corpus(validation or [], types)
+    name_lists = read_names(names) if names else None
+    device = flags.prepare_device(settings)
+    from notesieve.training import validation as validating
+    from notesieve.training.train import Material
+    from notesieve.training.train import train as run_training
+
+    if hold_out:
+        notes, held = validating.hold_out(notes, hold_out, seed)
+    recipe = Recipe(tuple(encoder or Recipe.encoders), vectors, head, every_piece)
+    schedule = Schedule(epochs, batch_tokens, learning_rate, warm_up, weight_decay, seed)
+    with flags.watching("strict F1") as watcher:
+        run_training(Material(notes, held, name_lists), out, recipe, schedule, device, watcher)
+    tell(f"Wrote {out}. Next, on notes that it has not seen: notesieve fit CORPUS --ner {out} --out BUNDLE")

@@ -1,0 +1,1 @@
+"""How `demo`, `extract` and `tail` show results, to people and to programs."""

@@ -1,0 +1,121 @@
+"""One result as a card: the note with its entities coloured, the strong ones by type, and why each weak one is weak."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from consumer.noise.explain import explain
+from notesieve.display.styles import ASSERTION_STYLES, FAINT, WEAK, harmless, label_style, one_line
+from shared.events import EntityEvent, ResultEvent, Verdict
+
+# A card is for reading. What it leaves out it counts, and JSON has it all.
+_MOST_CHARACTERS = 10_000
+_MOST_NAMES = 60
+_MOST_WEAK = 30
+_LABEL_WIDTH = 10
+
+
+def card(events: Sequence[ResultEvent]) -> Panel:
+    """`events` are those of one result: either verdict or both, in any number of parts."""
+    first = events[0]
+    parts: dict[Verdict, list[ResultEvent]] = {}
+    for event in sorted(events, key=lambda event: (event.verdict, event.part)):
+        parts.setdefault(event.verdict, []).append(event)
+    entities = {verdict: [entity for part in own for entity in part.entities] for verdict, own in parts.items()}
+    strong, weak = entities.get("strong", []), entities.get("weak", [])
+    text = "".join(part.text or "" for part in parts[first.verdict])
+    has_all_parts = all(len(own) == own[0].parts for own in parts.values())
+
+    blocks: list[RenderableType] = []
+    if first.status == "retracted":
+        blocks.append(Text("Retracted: subscribers drop this note's earlier entities.", FAINT))
+    elif text.strip() and has_all_parts:
+        blocks.append(_coloured(text, strong, weak))
+    if strong or weak:
+        blocks.append(_entity_table(strong, weak))
+    counts = " · ".join(f"{len(own)} {verdict}" for verdict, own in entities.items())
+    return Panel(
+        Group(*_spaced(blocks or [Text("No entities.", FAINT)])),
+        title=_title(first),
+        title_align="left",
+        subtitle=Text(counts if has_all_parts else f"{counts} · some parts are missing"),
+        subtitle_align="right",
+        border_style=FAINT,
+        padding=(0, 2),
+    )
+
+
+def legend() -> Text:
+    marks = (Text(assertion, style) for assertion, style in ASSERTION_STYLES.items())
+    return Text("  ").join([*marks, Text("weak", WEAK)])
+
+
+def _title(event: ResultEvent) -> Text:
+    facts = (event.note_type, event.source, None if event.status == "final" else event.status)
+    return Text.assemble((one_line(event.note_id), "bold default"), *(f" · {one_line(fact)}" for fact in facts if fact))
+
+
+def _spaced(blocks: Sequence[RenderableType]) -> Iterator[RenderableType]:
+    yield blocks[0]
+    for block in blocks[1:]:
+        yield from ("", block)
+
+
+def _coloured(text: str, strong: Sequence[EntityEvent], weak: Sequence[EntityEvent]) -> Text:
+    styled = [(entity, label_style(entity.label) + ASSERTION_STYLES[entity.assertion]) for entity in strong]
+    styled += [(entity, WEAK) for entity in weak]
+    shown = Text()
+    done = 0
+    for entity, style in sorted(styled, key=lambda pair: pair[0].start):
+        if done <= entity.start and entity.end <= _MOST_CHARACTERS:
+            shown.append(harmless(text[done : entity.start]))
+            shown.append(harmless(text[entity.start : entity.end]), style)
+            done = entity.end
+    shown.append(harmless(text[done:_MOST_CHARACTERS]))
+    shown.rstrip()
+    if len(text) > _MOST_CHARACTERS:
+        shown.append(f" … and {len(text) - _MOST_CHARACTERS:,} more characters", FAINT)
+    return shown
+
+
+def _entity_table(strong: Sequence[EntityEvent], weak: Sequence[EntityEvent]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(min_width=_LABEL_WIDTH, no_wrap=True)
+    table.add_column(overflow="fold")
+    by_label: dict[str, list[EntityEvent]] = {}
+    for entity in strong:
+        by_label.setdefault(entity.label, []).append(entity)
+    for label, own in by_label.items():
+        table.add_row(Text(one_line(label), label_style(label)), _names(own))
+    for entity in weak[:_MOST_WEAK]:
+        table.add_row(Text.assemble(("weak", WEAK)), _explained(entity))
+    if len(weak) > _MOST_WEAK:
+        table.add_row("", Text(f"… and {len(weak) - _MOST_WEAK:,} more weak entities", FAINT))
+    return table
+
+
+def _names(entities: Sequence[EntityEvent]) -> Text:
+    counts = Counter((one_line(entity.text), entity.assertion) for entity in entities)
+    names = Text()
+    for (name, assertion), count in list(counts.items())[:_MOST_NAMES]:
+        names.append(" · " if names else "", FAINT)
+        names.append(name)
+        names.append(("" if assertion == "present" else f" ({assertion})") + (f" ×{count}" if count > 1 else ""), FAINT)
+    if len(counts) > _MOST_NAMES:
+        names.append(f" … and {len(counts) - _MOST_NAMES:,} more", FAINT)
+    return names
+
+
+def _explained(entity: EntityEvent) -> Text:
+    label = one_line(entity.label)
+    return Text.assemble(
+        (one_line(entity.text), "bold"),
+        " as ",
+        (label, label_style(entity.label)),
+        f": {entity.probability:.0%} likely to be right\n",
+        ("\n".join(map(one_line, explain(label, entity.path or ()))), FAINT),
+    )

@@ -1,0 +1,1 @@
+"""The review page, and the audited figures that come from its answers."""

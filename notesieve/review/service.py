@@ -1,0 +1,68 @@
+"""Runs the review service: reads both topics from their start, then serves the page while it follows them."""
+
+import signal
+import socket
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import datetime
+
+import uvicorn
+
+from notesieve.review.app import create_app
+from notesieve.review.feedback import FeedbackWriter
+from notesieve.review.ledger import Ledger
+from notesieve.subscriber import Subscriber
+from shared.errors import ConfigError
+from shared.kafka import await_broker
+from shared.logs import get_logger
+from shared.settings import Settings
+
+log = get_logger(__name__)
+
+_POLL_SECONDS = 0.25
+
+
+def serve(settings: Settings, host: str, port: int, password: str | None, since: datetime | None) -> None:
+    """Runs until SIGTERM or SIGINT. Call it from the main thread."""
+    topics = (settings.audit_topic, settings.feedback_topic)
+    with _listen(host, port) as listener:
+        await_broker(settings)
+        ledger = Ledger(settings, since)
+        app = create_app(ledger, FeedbackWriter(settings), password)
+        # The subscriber starts before the past is read, so that nothing falls between the two.
+        with closing(Subscriber(settings, topics, from_beginning=False)) as subscriber:
+            ledger.catch_up()
+            config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=15)
+            address = f"[{host}]" if ":" in host else host
+            log.info("serving", url=f"http://{address}:{listener.getsockname()[1]}/", password=password is not None)
+            _run(uvicorn.Server(config), listener, lambda: _follow(subscriber, ledger))
+    log.info("stopped")
+
+
+def _follow(subscriber: Subscriber, ledger: Ledger) -> None:
+    if (record := subscriber.poll(_POLL_SECONDS)) is not None:
+        ledger.apply(record)
+
+
+def _run(server: uvicorn.Server, listener: socket.socket, step: Callable[[], None]) -> None:
+    """If either the server or the steps fail, both stop: figures that no longer follow the topics would mislead."""
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, server.handle_exit)
+    with ThreadPoolExecutor(1) as pool:
+        serving = pool.submit(server.run, [listener])
+        try:
+            while not serving.done():
+                step()
+        finally:
+            server.should_exit = True
+        serving.result()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise ConfigError(f"can't listen on {host}:{port}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio sets it only on sockets that it made
+    return listener
