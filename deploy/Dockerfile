@@ -1,0 +1,28 @@
+# From the repository's root:
+#   docker build -f deploy/Dockerfile -t notesieve:cpu .
+#   docker build -f deploy/Dockerfile -t notesieve:cuda --build-arg TORCH=cu128 .
+# torch's CUDA wheels bring their own libraries, so both variants share a base and the host needs only the driver.
+FROM python:3.12-slim-bookworm AS base
+
+FROM base AS build
+ARG TORCH=cpu
+ENV UV_TORCH_BACKEND=$TORCH UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 VIRTUAL_ENV=/opt/notesieve
+RUN pip install --no-cache-dir "uv>=0.9" && uv venv $VIRTUAL_ENV
+WORKDIR /source
+# Dependencies first, so that a change to the code does not download torch again.
+COPY pyproject.toml ./
+RUN uv pip install -r pyproject.toml
+COPY . .
+RUN uv pip install --no-deps .
+
+FROM base
+# Numbered, as Kubernetes can't tell that a named user isn't root. torch looks the name up.
+RUN useradd --uid 10001 --user-group --create-home notesieve
+COPY --from=build /opt/notesieve /opt/notesieve
+# Only /tmp is written to, so the rest can be read-only.
+ENV PATH=/opt/notesieve/bin:$PATH XDG_CACHE_HOME=/tmp/cache NOTESIEVE_METRICS_HOST=0.0.0.0
+USER 10001:10001
+WORKDIR /home/notesieve
+EXPOSE 9464 8080
+ENTRYPOINT ["notesieve"]
+CMD ["worker"]

@@ -1,0 +1,1 @@
+"""The Grafana dashboard. `python -m deploy.grafana` writes its JSON."""
