@@ -1,0 +1,165 @@
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from consumer.ner.backends import onnx_graph, onnx_session
+from consumer.ner.backends.cache import CachedBackend
+from consumer.ner.backends.choose import Runtime, choose_backend, reference_probe
+from consumer.ner.backends.cores import usable_cores
+from consumer.ner.backends.torch_batches import TorchBatches
+from consumer.ner.model import NerModel
+from consumer.ner.windows import Windows
+from consumer.pipeline import Pipeline
+from shared.errors import BundleError, ConfigError
+from shared.events import Note
+from tests.support.models import tiny_tagger
+
+TAGS = ["O", "B-drug", "I-drug"]
+FAMILIES = {
+    "bert": ("wordpiece", transformers.BertConfig, {}),
+    "distilbert": ("wordpiece", transformers.DistilBertConfig, {"hidden_dim": 64}),
+    "roberta": ("bpe", transformers.RobertaConfig, {}),
+    "xlm-roberta": ("unigram", transformers.XLMRobertaConfig, {}),
+    "electra": ("wordpiece", transformers.ElectraConfig, {}),
+}
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+@pytest.fixture
+def tiny(tokenizers, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def make(family):
+        kind, config_class, config = FAMILIES[family]
+        model = NerModel.open(tiny_tagger(tmp_path / family, tokenizers[kind], config_class, TAGS, **config))
+        return model, reference_probe(model, threads=1)
+
+    return make
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta", "xlm-roberta"])
+def test_onnx_packed_and_padded_batches_agree_with_transformers(tiny, family):
+    model, probe = tiny(family)
+    for name in ("onnx", "torch-packed", "torch"):
+        backend = choose_backend(model, Runtime("cpu", name, threads=1, batch_tokens=4096), probe)
+        np.testing.assert_allclose(backend.logits(probe.windows), probe.logits, atol=1e-4)
+
+
+def test_another_architecture_falls_back_to_torch_and_says_why(tiny, caplog):
+    model, probe = tiny("electra")
+    with caplog.at_level(logging.WARNING):
+        assert choose_backend(model, Runtime("cpu", threads=1), probe).name == "torch"
+    assert "the architecture 'electra'" in caplog.text
+    with pytest.raises(ConfigError, match="the architecture 'electra'"):
+        choose_backend(model, Runtime("cpu", "onnx-int8"), probe)
+
+
+def test_a_fast_path_that_fails_the_probe_falls_back_loudly(tiny, monkeypatch, caplog):
+    model, probe = tiny("bert")
+    monkeypatch.setattr(onnx_session, "_WEIGHT_BITS", 2)
+    with caplog.at_level(logging.WARNING):
+        assert choose_backend(model, Runtime("cpu"), probe).name == "onnx"
+    assert "differ from the reference's" in caplog.text
+
+
+def test_the_graph_is_built_once_and_again_only_if_damaged(tiny, tmp_path, monkeypatch):
+    model, probe = tiny("bert")
+    builds, build = [], onnx_graph.build_graph
+    monkeypatch.setattr(onnx_graph, "build_graph", lambda *arguments: builds.append(1) or build(*arguments))
+    for _ in range(2):
+        choose_backend(model, Runtime("cpu", "onnx"), probe)
+    assert len(builds) == 1
+    next((tmp_path / "cache").rglob("*.onnx")).write_bytes(b"damaged")
+    assert choose_backend(model, Runtime("cpu", "onnx"), probe).name == "onnx"
+    assert len(builds) == 2
+
+
+def test_pickled_weights_are_refused(tiny):
+    model, _ = tiny("bert")
+    (model.folder / "model.safetensors").rename(model.folder / "pytorch_model.bin")
+    with pytest.raises(BundleError, match="pickled weights are not read"):
+        NerModel.open(model.folder)
+
+
+def test_a_models_own_code_is_never_run(tiny, tmp_path):
+    model, _ = tiny("bert")
+    (model.folder / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = model.folder / "config.json"
+    auto_map = '"auto_map": {"AutoConfig": "custom.C", "AutoModelForTokenClassification": "custom.M"}'
+    config.write_text(config.read_text().replace('"model_type": "bert"', f'"model_type": "custom", {auto_map}'))
+    with pytest.raises(BundleError):
+        reference_probe(NerModel.open(model.folder))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_asking_for_a_missing_gpu_is_an_error():
+    with pytest.raises(ConfigError, match="cuda:99 was asked for"):
+        Pipeline.load(device="cuda:99")
+
+
+def windows_of(*rows):
+    ids = np.concatenate(rows)
+    return Windows(ids, np.zeros_like(ids), np.cumsum([0, *map(len, rows)]))
+
+
+def test_a_batch_that_runs_out_of_memory_is_split_and_retried():
+    def forward(batch):
+        if len(batch.ids) > 6:
+            raise torch.OutOfMemoryError
+        return torch.from_numpy(batch.ids)[:, None]
+
+    backend, windows = TorchBatches("test", forward, 1000), windows_of([1, 2], [3, 4, 5, 6], [7], [8, 9, 10])
+    assert backend.logits(windows)[:, 0].tolist() == windows.ids.tolist()
+    with pytest.raises(torch.OutOfMemoryError):
+        backend.logits(windows_of(range(7)))
+
+
+def test_the_cache_computes_a_window_once_and_drops_the_least_recently_used():
+    computed = []
+
+    def forward(batch):
+        computed.append(batch.ids[0])
+        return torch.from_numpy(batch.ids + 100 * batch.types)[:, None]
+
+    cache = CachedBackend(TorchBatches("test", forward, 1), capacity_bytes=700)  # room for two
+    assert cache.logits(windows_of([1], [2], [1]))[:, 0].tolist() == [1, 2, 1]
+    for ids in ([3], [1], [2]):
+        assert cache.logits(windows_of(ids))[:, 0].tolist() == ids
+    assert computed == [1, 2, 3, 2]
+    assert (cache.hits, cache.misses) == (2, 4)
+    assert cache.logits(replace(windows_of([2]), types=np.array([1])))[0, 0] == 102
+
+
+@pytest.mark.parametrize(
+    ("files", "limited"),
+    [
+        ({"cpu.max": "50000 100000\n"}, True),
+        ({"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"}, True),
+        ({"cpu.max": "max 100000\n"}, False),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, False),
+    ],
+)
+def test_a_containers_cpu_quota_limits_the_threads(tmp_path, monkeypatch, files, limited):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    assert usable_cores(tmp_path) == (1 if limited else 64)
+
+
+@needs_gpu
+@pytest.mark.gpu
+@pytest.mark.parametrize(("backend", "name"), [("auto", "torch-packed-cuda-fp16"), ("torch", "torch-cuda-fp16")])
+def test_the_gpu_finds_what_float32_finds(invented_rows, backend, name):
+    def entities(pipeline):
+        results = pipeline.process([Note.model_validate(row) for row in invented_rows[:60]]).results
+        return {(result.note.note_id, e.start, e.end, e.label) for result in results for e in result.entities}
+
+    on_gpu = Pipeline.load(backend=backend)
+    expected = entities(Pipeline.load(device="cpu", backend="onnx"))
+    assert on_gpu.backend == name
+    assert len(entities(on_gpu) ^ expected) <= 0.01 * len(expected)

@@ -1,0 +1,73 @@
+"""Nothing here starts a container: it checks the files against their tools' schemas and against notesieve itself."""
+
+import json
+import os
+import subprocess
+
+import kubernetes_validate
+import pytest
+import typer
+import yaml
+
+from benchmarks.worker_process import ROOT
+from notesieve.cli import app
+from shared.sources import load_settings
+from tests.support.review import program
+
+DEPLOY = ROOT / "deploy"
+KUBERNETES = "1.32"
+
+
+def assert_notesieve_accepts(arguments, environment):
+    command = typer.main.get_command(app).commands[arguments[0]]
+    command.make_context(arguments[0], arguments[1:])
+    load_settings(environment={name: str(value) for name, value in environment.items()})
+
+
+def test_compose_publishes_only_on_loopback_and_gives_notesieve_settings_that_it_knows():
+    services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
+    for service in services.values():
+        assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
+        mounted = (volume.partition(":")[0] for volume in service.get("volumes", ()))
+        assert all((DEPLOY / path).exists() for path in mounted if path.startswith("."))
+        if service["image"].startswith("notesieve"):
+            assert_notesieve_accepts(service.get("command", ["worker"]), service["environment"])
+
+
+def test_docker_compose_accepts_the_file_only_with_a_password():
+    def config(password):
+        command = [program("docker-compose", needed_in_ci=False), "config", "--format", "json"]
+        return subprocess.run(command, cwd=DEPLOY, env=os.environ | {"STACK_PASSWORD": password}, capture_output=True)
+
+    assert set(json.loads(config("long enough to pass").stdout)["services"]) >= {"kafka", "worker", "feed", "grafana"}
+    assert b"set STACK_PASSWORD" in config("").stderr
+
+
+@pytest.mark.parametrize(("base", "components"), [("base", []), ("gpu", ["autoscale"])])
+def test_an_overlay_builds_into_valid_resources_whose_commands_notesieve_accepts(base, components, tmp_path):
+    def relative(name):
+        return os.path.relpath(DEPLOY / "kubernetes" / name, tmp_path)
+
+    overlay = {"resources": [relative(base)], "components": [*map(relative, components)]}
+    (tmp_path / "kustomization.yaml").write_text(json.dumps(overlay))
+    built = subprocess.check_output([program("kubectl", needed_in_ci=False), "kustomize", tmp_path])
+    resources = list(yaml.safe_load_all(built))
+    by_kind = {resource["kind"]: resource for resource in resources}
+    for resource in resources:
+        if resource["kind"] != "ScaledObject":  # its schema comes with KEDA
+            kubernetes_validate.validate(resource, KUBERNETES, strict=True)
+    for kind in ("StatefulSet", "Deployment"):
+        (container,) = by_kind[kind]["spec"]["template"]["spec"]["containers"]
+        assert_notesieve_accepts(
+            container["args"], {each["name"]: each.get("value", 1) for each in container.get("env", ())}
+        )
+        assert container["image"] == ("notesieve:cuda" if (base, kind) == ("gpu", "StatefulSet") else "notesieve:cpu")
+    assert ("replicas" in by_kind["StatefulSet"]["spec"]) != ("ScaledObject" in by_kind)
+
+
+def test_the_cluster_s_settings_load_and_take_the_login_from_the_mounted_secret(tmp_path):
+    for name in ("username", "password"):
+        (tmp_path / name).write_text(f"the {name}\n")
+    settings = (DEPLOY / "kubernetes" / "base" / "notesieve.toml").read_text()
+    (tmp_path / "settings.toml").write_text(settings.replace("/run/secrets/kafka", str(tmp_path)))
+    assert load_settings(config=tmp_path / "settings.toml", environment={}).kafka["sasl.password"] == "the password"

@@ -1,0 +1,50 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from notesieve.cli import app
+from shared.errors import ConfigError, CorpusError
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    folder = tmp_path / "ward"
+    folder.mkdir()
+    (folder / "a.txt").write_text("She has pneumonia. She takes tamoxifen daily.")
+    (folder / "a.ann").write_text("T1\tDrug 29 38\ttamoxifen\n")
+    return folder
+
+
+def evaluate(*arguments):
+    return CliRunner().invoke(app, ["evaluate", "--no-dropout", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_a_renamed_type_is_scored_alone_as_json_and_as_a_page(corpus, tmp_path):
+    result = evaluate(corpus, "--types", "Drug=medication", "--json", "--html", tmp_path / "report.html")
+    report = json.loads(result.stdout)
+    assert list(report["overall"]) == ["ner", "threshold", "temperature", "paper_tree", "notesieve"]
+    assert list(report["by_type"]) == ["medication"]
+    assert report["overall"]["notesieve"]["f1"]["value"] == 1
+    assert {at["budget"] for at in report["budgets"]} >= {0.01, 0.03, 0.05}
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "PDM_I-tag_WCount_bkt_0.0-0.1" in page
+    assert "tamoxifen" not in page + result.output
+
+
+def test_notes_in_which_nothing_is_found_give_tables_with_no_recall(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": ".", "entities": [{"start": 0, "end": 1, "label": "problem"}]}')
+    output = evaluate(tmp_path / "a.jsonl").stdout
+    assert "1 mentions, 0 predictions" in output
+    assert "0/1" in output
+
+
+def test_types_that_the_bundle_lacks_are_refused_with_the_remedy(corpus):
+    with pytest.raises(CorpusError, match=r"The corpus has 'Drug'; the bundle has .*'medication'.*--types"):
+        evaluate(corpus)
+
+
+@pytest.mark.parametrize("page", ["missing/report.html", ".", "a.ann"])
+def test_a_page_with_nowhere_to_go_is_refused_before_the_work(corpus, page):
+    with pytest.raises(ConfigError, match="--html"):
+        evaluate(corpus / "a.ann", "--html", corpus / page)

@@ -1,0 +1,17 @@
+import pytest
+
+from notesieve.evaluation.bootstrap import Estimate
+from notesieve.fitting.feedback_comparison import Comparison, Row
+
+
+def row(current, new, margin):
+    return Row(*(Estimate(value, value - margin, value + margin) for value in (current, new, new - current)))
+
+
+@pytest.mark.parametrize(
+    ("lost_now", "removed_by_the_new", "promote"), [(0.11, 0.48, True), (0.11, 0.40, False), (0.05, 0.48, False)]
+)
+def test_an_unproven_fall_in_removals_is_borne_only_to_mend_the_budget(lost_now, removed_by_the_new, promote):
+    removed = row(0.52, removed_by_the_new, 0.05)
+    comparison = Comparison(0.05, row(lost_now, 0.05, 0.02), removed, removed, brier=row(0.12, 0.11, 0.005))
+    assert comparison.promote == promote
