@@ -1,11 +1,11 @@
 """The weights of a BERT-family tagger under one set of names, for the back ends that run the encoder themselves."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from safetensors import SafetensorError, safe_open
 
 from consumer.arrays import Floats
 from consumer.ner.model import NerModel
@@ -59,6 +59,27 @@ _FAMILIES = {
     "xlm-roberta": ("roberta.", _BERT_LAYER),
     "distilbert": ("distilbert.", _DISTILBERT_LAYER),
 }
+_TYPES = "embeddings.token_type_embeddings.weight"
+
+
+class _StoredWeights:
+    """Opens the file for each tensor: held open, all that was read of it would stay in memory beside the copies."""
+
+    def __init__(self, folder: Path, prefix: str) -> None:
+        self._places: dict[str, tuple[Path, str]] = {}
+        for path in folder.glob("model*.safetensors"):
+            with safe_open(path, "numpy") as file:
+                names = file.keys()
+            self._places |= {name.removeprefix(prefix): (path, name) for name in names}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    def __getitem__(self, name: str) -> Floats:
+        path, stored_name = self._places[name]
+        with safe_open(path, "numpy") as file:
+            weight: Floats = file.get_tensor(stored_name).astype(np.float32, copy=False)
+        return weight
 
 
 def read_bert(model: NerModel) -> Bert:
@@ -78,11 +99,7 @@ def read_bert(model: NerModel) -> Bert:
 
 def _arrange(model: NerModel, family: str) -> Bert:
     prefix, (layer_name, projections, rest) = _FAMILIES[family]
-    stored = {
-        name.removeprefix(prefix): weight.astype(np.float32, copy=False)
-        for path in model.folder.glob("model*.safetensors")
-        for name, weight in load_file(path).items()
-    }
+    stored = _StoredWeights(model.folder, prefix)
 
     def affine(name: str) -> Affine:
         return Affine(stored[f"{name}.weight"], stored[f"{name}.bias"])
@@ -97,7 +114,7 @@ def _arrange(model: NerModel, family: str) -> Bert:
     return Bert(
         words=words,
         positions=stored["embeddings.position_embeddings.weight"][first_position:],
-        types=stored.get("embeddings.token_type_embeddings.weight", np.zeros_like(words[:1])),
+        types=stored[_TYPES] if _TYPES in stored else np.zeros_like(words[:1]),
         embedding_norm=affine("embeddings.LayerNorm"),
         layers=tuple(
             layer(layer_name.format(index)) for index in range(config.get("num_hidden_layers") or config["n_layers"])

@@ -3,19 +3,20 @@
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from consumer.ner.backends.bert import Affine, Bert
 
 _FUSED = "com.microsoft"
+_INPUTS = ("ids", "types", "positions")
 
 
-def build_graph(bert: Bert, weight_bits: int | None) -> bytes:
+def build_graph(bert: Bert, weight_bits: int | None) -> ModelProto:
     """The graph reads one window: `ids`, `types` and `positions`, each (1, length). None keeps float32 weights."""
     graph = _Graph(bert.epsilon, weight_bits)
     words, types, positions = (
         graph.op("Gather", graph.constant(table), name)
-        for name, table in (("ids", bert.words), ("types", bert.types), ("positions", bert.positions))
+        for name, table in zip(_INPUTS, (bert.words, bert.types, bert.positions), strict=True)
     )
     hidden = graph.add_and_norm(graph.op("Add", words, types), positions, bert.embedding_norm)
     for layer in bert.layers:
@@ -24,14 +25,17 @@ def build_graph(bert: Bert, weight_bits: int | None) -> bytes:
         hidden = graph.add_and_norm(graph.linear(attended, layer.attention_out), hidden, layer.attention_norm)
         expanded = graph.op("Gelu", graph.linear(hidden, layer.expand), domain=_FUSED)
         hidden = graph.add_and_norm(graph.linear(expanded, layer.contract), hidden, layer.output_norm)
-    return graph.serialise(graph.float_linear(hidden, bert.classifier))
+    return graph.finish(graph.float_linear(hidden, bert.classifier))
 
 
 class _Graph:
     def __init__(self, epsilon: float, weight_bits: int | None) -> None:
         self._epsilon, self._weight_bits = epsilon, weight_bits
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
+        # Filled in place, since each of onnx's helpers that wraps a finished part copies all its weights.
+        inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "length"]) for name in _INPUTS]
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_FUSED, 1)]
+        self._model = helper.make_model(helper.make_graph([], "tagger", inputs, []), ir_version=9, opset_imports=opsets)
+        self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
 
     def constant(self, array: np.ndarray) -> str:
         name = f"constant{len(self._constants)}"
@@ -65,11 +69,6 @@ class _Graph:
         inputs = (value, self.constant(weight), self.constant(scale), "", self.constant(layer.bias))
         return self.op("DynamicQuantizeMatMul", *inputs, domain=_FUSED)
 
-    def serialise(self, logits: str) -> bytes:
-        names = ("ids", "types", "positions")
-        inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "length"]) for name in names]
-        output = helper.make_tensor_value_info(logits, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, "tagger", inputs, [output], self._constants)
-        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_FUSED, 1)]
-        serialised: bytes = helper.make_model(graph, ir_version=9, opset_imports=opsets).SerializeToString()
-        return serialised
+    def finish(self, logits: str) -> ModelProto:
+        self._model.graph.output.append(helper.make_tensor_value_info(logits, TensorProto.FLOAT, None))
+        return self._model

@@ -45,20 +45,26 @@ def _open_session(model: NerModel, weight_bits: int | None) -> onnxruntime.Infer
     with contextlib.suppress(Exception):  # not built yet, or damaged
         return onnxruntime.InferenceSession(_cache_folder() / name, options, providers)
 
-    from consumer.ner.backends.onnx_graph import build_graph
-
-    bert = read_bert(model)
     try:
-        graph = build_graph(bert, weight_bits)
-        session = onnxruntime.InferenceSession(graph, options, providers)
+        return onnxruntime.InferenceSession(_built_graph(model, weight_bits, name), options, providers)
+    except Unsupported:
+        raise
     except Exception as error:  # the runtime's errors share no base class
         raise Unsupported(f"ONNX Runtime could not load the graph ({error})") from error
-    with contextlib.suppress(OSError, RuntimeError):  # with no writable home, every start builds it
+
+
+def _built_graph(model: NerModel, weight_bits: int | None, name: str) -> Path | bytes:
+    """The cached file if it can be written, since a session that is given bytes keeps them for life."""
+    from consumer.ner.backends.onnx_graph import build_graph
+
+    graph: bytes = build_graph(read_bert(model), weight_bits).SerializeToString()
+    try:
         _cache_folder().mkdir(parents=True, exist_ok=True)
         partial = _cache_folder() / f"{name}.{os.urandom(8).hex()}"
         partial.write_bytes(graph)
-        partial.replace(_cache_folder() / name)
-    return session
+        return partial.replace(_cache_folder() / name)
+    except (OSError, RuntimeError):  # with no writable home, every start builds it
+        return graph
 
 
 def _cache_folder() -> Path:

@@ -78,6 +78,23 @@ def test_the_graph_is_built_once_and_again_only_if_damaged(tiny, tmp_path, monke
     assert len(builds) == 2
 
 
+def test_the_graph_is_served_from_memory_when_the_cache_cannot_be_written(tiny, tmp_path):
+    model, probe = tiny("bert")
+    (tmp_path / "cache").write_text("a file, where a folder is needed")
+    backend = choose_backend(model, Runtime("cpu", "onnx"), probe)
+    np.testing.assert_allclose(backend.logits(probe.windows), probe.logits, atol=1e-4)
+
+
+def test_weights_saved_in_shards_are_read_whole(tiny):
+    model, probe = tiny("bert")
+    network = transformers.AutoModelForTokenClassification.from_pretrained(model.folder)
+    network.save_pretrained(model.folder, max_shard_size="20KB")
+    (model.folder / "model.safetensors").unlink(missing_ok=True)
+    assert len(list(model.folder.glob("model-*.safetensors"))) > 1
+    backend = choose_backend(NerModel.open(model.folder), Runtime("cpu", "onnx"), probe)
+    np.testing.assert_allclose(backend.logits(probe.windows), probe.logits, atol=1e-4)
+
+
 def test_pickled_weights_are_refused(tiny):
     model, _ = tiny("bert")
     (model.folder / "model.safetensors").rename(model.folder / "pytorch_model.bin")
