@@ -53,7 +53,8 @@ def reviews_of(snapshot: Snapshot, bundle: Bundle, feeds: Collection[str] = ()) 
             f"of {len(snapshot.cases)} audit events, none is from the bundle {bundle.id}"
             f"{' and the feeds given' if feeds else ''}; --bundle must name the one that the workers serve"
         )
-    cases = [case for case in snapshot.cases if case.id in usable]
+    # Partitions arrive in any order, which must not decide the folds, and with them the bundle and the advice.
+    cases = sorted((case for case in snapshot.cases if case.id in usable), key=lambda case: case.id)
     reviewed, samples = reviewed_samples(cases, snapshot.answers, bundle.labels)
     kinds = {"right": samples.right.sum(), "wrong": (~samples.right).sum()}
     for verdict in ("strong", "weak") if any(bundle.tree.cuts.values()) else ():
@@ -65,7 +66,7 @@ def reviews_of(snapshot: Snapshot, bundle: Bundle, feeds: Collection[str] = ()) 
             "one needs hundreds: run `notesieve review`"
         )
     sampled = Samples(
-        features=np.array(list(usable.values())),
+        features=np.array([usable[case.id] for case in cases]),
         label=np.array([bundle.labels.index(case.label) for case in cases]),
         note=np.arange(len(cases)),
         right=np.zeros(len(cases), dtype=bool),

@@ -68,6 +68,16 @@ def test_when_the_current_probabilities_are_true_the_repair_shows_no_better_ones
     assert not comparison.promote and comparison.brier.change.value == pytest.approx(0, abs=0.005)
 
 
+def test_the_order_in_which_events_arrive_changes_neither_the_bundle_nor_the_advice(pipeline, sampled, tmp_path):
+    current, answers = pipeline.bundle, answered(sampled, lambda each: each.probability).answers
+    forwards, backwards = (
+        refit(current, reviews_of(Snapshot(cases, answers), current), Budget(), tmp_path / name)
+        for name, cases in (("forwards", sampled), ("backwards", sampled[::-1]))
+    )
+    assert forwards == backwards
+    assert Bundle.open(tmp_path / "forwards").id == Bundle.open(tmp_path / "backwards").id
+
+
 def test_reviews_that_are_few_one_sided_or_of_another_feed_are_refused(pipeline, sampled):
     answers = answered(sampled, lambda each: 0.5).answers
     with pytest.raises(CorpusError, match="there are 30 reviews"):
