@@ -37,7 +37,9 @@ def refit(current: Bundle, reviews: Reviews, budget: Budget, out: Path, seed: in
     held_out = np.empty(len(samples))
     with threadpool_limits(1):
         for held in folds:
-            nodes = repaired_tree(current, samples[~held], examples)
+            # A tree fits the events that it was grown on better than new ones, even without their answers.
+            others = ~np.isin(reviews.sampled.note, samples.note[held])
+            nodes = repaired_tree(current, samples[~held], examples[others])
             held_out[held] = probabilities(nodes, current, samples.features[held])
         tree = Tree(nodes=repaired_tree(current, samples, examples), cuts=_cuts(held_out, samples, labels, budget))
     _write(out, current, tree, reviews, held_out, budget)

@@ -25,7 +25,7 @@ _FEWEST_OF_A_KIND = 10
 @dataclass(frozen=True)
 class Reviews:
     samples: Samples  # the audit events that have an answer
-    sampled: Samples  # all of them. Their `right` and `note` are unknown
+    sampled: Samples  # all of them. Their `right` is unknown, and `note` is -1 for a note with no reviews
 
 
 def lineage_of(bundle: Bundle) -> list[str]:
@@ -65,10 +65,11 @@ def reviews_of(snapshot: Snapshot, bundle: Bundle, feeds: Collection[str] = ()) 
             f"A repair needs {_FEWEST_REVIEWS} from several notes, with {_FEWEST_OF_A_KIND} of each kind, and a good "
             "one needs hundreds: run `notesieve review`"
         )
+    numbers = dict(zip((case.note for case in reviewed), samples.note.tolist(), strict=True))
     sampled = Samples(
         features=np.array([usable[case.id] for case in cases]),
         label=np.array([bundle.labels.index(case.label) for case in cases]),
-        note=np.arange(len(cases)),
+        note=np.array([numbers.get(case.note, -1) for case in cases]),
         right=np.zeros(len(cases), dtype=bool),
         weight=sampling_weights(cases),
     )

@@ -40,6 +40,12 @@ def answered(cases, chance):
     return Snapshot(cases, answers)
 
 
+def flagged_by(bundle, cases):
+    label = np.array([bundle.labels.index(each.label) for each in cases])
+    score = probabilities(bundle.tree.nodes, bundle, np.array([each.features for each in cases]))
+    return below_cuts(score, label, bundle.labels, bundle.tree.cuts)
+
+
 def test_when_long_names_go_wrong_the_repair_flags_them_in_unreviewed_notes_and_is_promoted(
     pipeline, sampled, tmp_path
 ):
@@ -54,9 +60,7 @@ def test_when_long_names_go_wrong_the_repair_flags_them_in_unreviewed_notes_and_
 
     new = Bundle.open(tmp_path)
     unseen = [each for each in sampled if each.id not in snapshot.answers]
-    label = np.array([new.labels.index(each.label) for each in unseen])
-    score = probabilities(new.tree.nodes, new, np.array([each.features for each in unseen]))
-    weak, long = below_cuts(score, label, new.labels, new.tree.cuts), np.array([is_long(each) for each in unseen])
+    weak, long = flagged_by(new, unseen), np.array([is_long(each) for each in unseen])
     assert weak[long].mean() > 0.4 and weak[~long].mean() < 0.15
     assert new.manifest.reference["problem"].precision < 0.7
     assert len(reviews_of(snapshot, new).samples) == len(snapshot.answers)  # its parent's reviews still count
@@ -66,6 +70,18 @@ def test_when_the_current_probabilities_are_true_the_repair_shows_no_better_ones
     reviews = reviews_of(answered(sampled, lambda each: each.probability), pipeline.bundle)
     comparison = refit(pipeline.bundle, reviews, Budget(), tmp_path)
     assert not comparison.promote and comparison.brier.change.value == pytest.approx(0, abs=0.005)
+
+
+def test_a_large_repair_keeps_the_budget_on_notes_that_were_never_sampled(pipeline, sampled, tmp_path):
+    losses = []
+    for part in range(4):
+        audited = [each for each in sampled if each.note % 4 == part]
+        answers = {each.id: "wrong_label" if each.label == "test" else "right" for each in audited}
+        out = tmp_path / str(part)
+        refit(pipeline.bundle, reviews_of(Snapshot(audited, answers), pipeline.bundle), Budget(0.05), out)
+        right = [each for each in sampled if each.note % 4 != part and each.label != "test"]
+        losses.append(flagged_by(Bundle.open(out), right).mean())
+    assert 0.03 < np.mean(losses) < 0.07
 
 
 def test_the_order_in_which_events_arrive_changes_neither_the_bundle_nor_the_advice(pipeline, sampled, tmp_path):
@@ -100,7 +116,7 @@ def test_a_bundle_fitted_from_the_topics_is_taken_up_live_and_can_be_evaluated(
 ):
     settings, link, out = kafka.settings(), tmp_path / "current", tmp_path / "refit"
     link.symlink_to(pipeline.bundle.folder)
-    rates = {"NOTESIEVE_AUDIT_STRONG_RATE": "0.3", "NOTESIEVE_AUDIT_WEAK_RATE": "1"}
+    rates = {"NOTESIEVE_AUDIT_STRONG_RATE": "1", "NOTESIEVE_AUDIT_WEAK_RATE": "1"}
     with Fleet(kafka, tmp_path, NOTESIEVE_BUNDLE=str(link), **rates) as fleet:
         worker = fleet.start()
         kafka.send([note(n, row["text"].upper()) for n, row in enumerate(invented_rows[::5])])
