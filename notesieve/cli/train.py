@@ -30,6 +30,13 @@ def train(
     ] = None,
     hold_out: Annotated[float, typer.Option(min=0, max=0.5, help="Validate on this share of the corpus.")] = 0,
     names: Annotated[Path | None, typer.Option(help="A folder of <type>.txt lists of names to swap in.")] = None,
+    swap_share: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of mentions that --names swaps in each epoch.")
+    ] = Recipe.swap_share,
+    roughen: Annotated[
+        float,
+        typer.Option(min=0, max=1, help="The share of notes that get each of: typos, OCR noise, other case or lines."),
+    ] = Recipe.rough_share,
     every_piece: Annotated[
         bool, typer.Option("--every-piece/--first-piece", help="Which pieces of a word are labelled.")
     ] = Recipe.labels_every_piece,
@@ -56,7 +63,7 @@ def train(
 
     if hold_out:
         notes, held = validating.hold_out(notes, hold_out, seed)
-    recipe = Recipe(tuple(encoder or Recipe.encoders), vectors, head, every_piece)
+    recipe = Recipe(tuple(encoder or Recipe.encoders), vectors, head, every_piece, swap_share, roughen)
     schedule = Schedule(epochs, batch_tokens, learning_rate, warm_up, weight_decay, seed)
     with flags.watching("strict F1") as watcher:
         run_training(Material(notes, held, name_lists), out, recipe, schedule, device, watcher)

@@ -42,3 +42,4 @@ class Recipe:
     head: Head = Head.LINEAR
     labels_every_piece: bool = True
     swap_share: float = 0.25  # of the mentions whose type has a list of names
+    rough_share: float = 0.0  # of the notes, for each kind of damage

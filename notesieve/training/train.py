@@ -17,7 +17,7 @@ from consumer.ner.tokens import SHAPE_COUNT
 from consumer.noise.lexicon import LEXICON_FILE
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.folders import make_folder
-from notesieve.training.augment import Names, swap_names
+from notesieve.training.augment import Names, roughen, swap_names
 from notesieve.training.checkpoint import Checkpoint
 from notesieve.training.examples import Batch, tagged_batches
 from notesieve.training.lexicon import build_lexicon
@@ -58,7 +58,7 @@ def train(
     untrained.network.to(device)
     contents = [[(note.text, note.mentions) for note in notes] for notes in (material.notes, material.validation)]
     checkpoint = Checkpoint(out, (recipe, schedule, material.names, contents))
-    task = _Tagging(untrained, untrained.as_model(out), material, recipe.swap_share, torch.device(device))
+    task = _Tagging(untrained, untrained.as_model(out), material, recipe, torch.device(device))
     optimise(task, _optimizer(untrained, schedule), schedule, checkpoint, watcher or Watcher())
     checkpoint.remove()
 
@@ -68,7 +68,7 @@ class _Tagging:
     untrained: Untrained
     model: NerModel
     material: Material
-    swap_share: float
+    recipe: Recipe
     device: torch.device
 
     @property
@@ -77,9 +77,11 @@ class _Tagging:
         return network
 
     def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[Batch]:
-        notes, names, swapper = self.material.notes, self.material.names, random.Random(int(rng.integers(2**32)))
-        varied = [swap_names(note, names, self.swap_share, swapper) for note in notes] if names else notes
-        return tagged_batches(varied, self.model, token_budget, rng)
+        notes, names, chance = self.material.notes, self.material.names, random.Random(int(rng.integers(2**32)))
+        if names:
+            notes = [swap_names(note, names, self.recipe.swap_share, chance) for note in notes]
+        notes = [roughen(note, self.recipe.rough_share, chance) for note in notes]
+        return tagged_batches(notes, self.model, token_budget, rng)
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> torch.Tensor:
         inputs = padded_inputs(batch.windows, self.model, self.device)
