@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from consumer.arrays import Bools
-from consumer.noise.tree import Judge, Tree
-from consumer.pipeline import Pipeline
-from consumer.stopwatch import Stopwatch
 from notesieve.cli.corpus_options import load_corpus
+from notesieve.consumer.arrays import Bools
+from notesieve.consumer.noise.tree import Judge, Tree
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora import AnnotatedNote
 from notesieve.fitting.budget import Budget, tree_cuts
 from notesieve.fitting.fit import FitSettings, grow_filter

@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.worker_process import NOTESIEVE
-from consumer.arrays import Bools, Floats
-from consumer.bundle.manifest import MANIFEST_FILE
-from consumer.pipeline import Pipeline
 from notesieve.cli.corpus_options import load_corpus
+from notesieve.consumer.arrays import Bools, Floats
+from notesieve.consumer.bundle.manifest import MANIFEST_FILE
+from notesieve.consumer.pipeline import Pipeline
 from notesieve.corpora import AnnotatedNote
 from notesieve.evaluation.bootstrap import Bootstrap, Estimate, ratio
 from notesieve.evaluation.matching import Matching
 from notesieve.evaluation.scores import Scorer, errors
+from notesieve.shared.events import Note
 from notesieve.training.recipe import DEFAULT_ENCODER
-from shared.events import Note
 
 MODELS = {  # the encoders and the head
     "linear": (("general",), "linear"),

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from benchmarks.feeds import half_copied
-from consumer.arrays import Floats
-from consumer.bundle import Bundle
-from consumer.context import Context
-from consumer.events import result_events
-from consumer.ner.backends import Backend
-from consumer.ner.backends.choose import Runtime, choose_backend, resolve_device
-from consumer.ner.backends.cores import usable_cores
-from consumer.ner.segments import split
-from consumer.ner.tokens import tokenize
-from consumer.ner.windows import Windows, frame
-from consumer.pipeline import Pipeline
 from notesieve.batches import batches
-from shared.events import Note
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.bundle import Bundle
+from notesieve.consumer.context import Context
+from notesieve.consumer.events import result_events
+from notesieve.consumer.ner.backends import Backend
+from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, resolve_device
+from notesieve.consumer.ner.backends.cores import usable_cores
+from notesieve.consumer.ner.segments import split
+from notesieve.consumer.ner.tokens import tokenize
+from notesieve.consumer.ner.windows import Windows, frame
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.shared.events import Note
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,14 @@ import numpy as np
 from benchmarks.drift_feed import MISREAD_SHARE, excerpts, garbled
 from benchmarks.drift_plot import plot, true_figures
 from benchmarks.drift_stage import Published, Stage, open_stage
-from consumer.arrays import Bools, Floats
-from consumer.bundle import DEFAULT_BUNDLE, Bundle
-from consumer.pipeline import Pipeline
 from deploy.kafka.cluster import Cluster
+from notesieve.consumer.arrays import Bools, Floats
+from notesieve.consumer.bundle import DEFAULT_BUNDLE, Bundle
+from notesieve.consumer.pipeline import Pipeline
 from notesieve.corpora import AnnotatedNote, read_corpus
 from notesieve.fitting.feedback_comparison import Judged, compare
 from notesieve.fitting.samples import Samples
-from shared.events import Note
+from notesieve.shared.events import Note
 
 SHIFTED_NOTES = 500
 _DRIFT_ALERT = "NotesievePrecisionDrift"

@@ -18,11 +18,11 @@ from benchmarks.review_process import ReviewProcess
 from benchmarks.worker_process import NOTESIEVE, WorkerProcess, command_environment
 from deploy.kafka.cluster import free_ports
 from notesieve.corpora import AnnotatedNote
-from shared.events import Answer, EntityEvent, ResultEvent, Verdict
-from shared.kafka import create_admin, create_producer, read_to_end
-from shared.settings import TopicSettings
-from shared.sources import load_settings
-from shared.topics import Layout, ensure_topics
+from notesieve.shared.events import Answer, EntityEvent, ResultEvent, Verdict
+from notesieve.shared.kafka import create_admin, create_producer, read_to_end
+from notesieve.shared.settings import TopicSettings
+from notesieve.shared.sources import load_settings
+from notesieve.shared.topics import Layout, ensure_topics
 
 FEED = "lab"
 WINDOW_SECONDS = 300

@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from consumer.ner.backends.cores import usable_cores
-from consumer.ner.backends.onnx_session import onnxruntime  # type: ignore[attr-defined]  # with its telemetry off
+from notesieve.consumer.ner.backends.cores import usable_cores
+from notesieve.consumer.ner.backends.onnx_session import onnxruntime  # type: ignore[attr-defined]  # with its telemetry off
 
 _CPU_SIZE, _GPU_SIZE = 2048, 8192
 

@@ -13,9 +13,9 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from producer.inputs import find_files, read_input
-from shared.events import Note
-from shared.feeds.columns import ReadOptions
+from notesieve.producer.inputs import find_files, read_input
+from notesieve.shared.events import Note
+from notesieve.shared.feeds.columns import ReadOptions
 from tests.support import feeds
 
 LINE = "She was started on tamoxifen 20 mg daily for ductal carcinoma; no fever or cough."

@@ -17,10 +17,10 @@ import psutil
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, TopicPartition
 
 from benchmarks.worker_process import NOTESIEVE, WorkerProcess, command_environment
-from shared.kafka import create_admin, create_consumer, create_producer, read_to_end
-from shared.settings import TopicSettings
-from shared.sources import load_settings
-from shared.topics import Layout, ensure_topics
+from notesieve.shared.kafka import create_admin, create_consumer, create_producer, read_to_end
+from notesieve.shared.settings import TopicSettings
+from notesieve.shared.sources import load_settings
+from notesieve.shared.topics import Layout, ensure_topics
 
 PARTITIONS = 12
 _PATIENCE_SECONDS = 3600

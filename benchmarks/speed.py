@@ -18,8 +18,8 @@ from typing import Any
 from benchmarks import contestants
 from benchmarks.contestants import Race, Timing
 from benchmarks.feeds import sample_texts
-from consumer.ner.backends.choose import resolve_device
-from shared.errors import ConfigError
+from notesieve.consumer.ner.backends.choose import resolve_device
+from notesieve.shared.errors import ConfigError
 
 
 def race_all(race: Race) -> dict[str, Any]:

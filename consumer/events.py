@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
-from consumer.results import Entity, Result
-from shared.errors import NotesieveError
-from shared.events import EntityEvent, Note, ResultEvent, Verdict
+from notesieve.consumer.results import Entity, Result
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import EntityEvent, Note, ResultEvent, Verdict
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _WIDEST_PART_NUMBER = 999_999

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from consumer.bundle import Bundle
-from consumer.context import Context
-from consumer.ner.backends import Backend
-from consumer.ner.backends.cache import CachedBackend
-from consumer.ner.backends.choose import Runtime, choose_backend
-from consumer.ner.recognizer import Prediction, Recognizer
-from consumer.noise.features import matrix
-from consumer.noise.tree import Judge
-from consumer.results import Entity, Processed, Result
-from consumer.stopwatch import STAGES, Stopwatch
-from shared.events import Note
+from notesieve.consumer.bundle import Bundle
+from notesieve.consumer.context import Context
+from notesieve.consumer.ner.backends import Backend
+from notesieve.consumer.ner.backends.cache import CachedBackend
+from notesieve.consumer.ner.backends.choose import Runtime, choose_backend
+from notesieve.consumer.ner.recognizer import Prediction, Recognizer
+from notesieve.consumer.noise.features import matrix
+from notesieve.consumer.noise.tree import Judge
+from notesieve.consumer.results import Entity, Processed, Result
+from notesieve.consumer.stopwatch import STAGES, Stopwatch
+from notesieve.shared.events import Note
 
 __all__ = ["STAGES", "Pipeline"]
 

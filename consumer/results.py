@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from consumer.arrays import Floats
-from shared.events import Assertion, Note, Verdict
+from notesieve.consumer.arrays import Floats
+from notesieve.shared.events import Assertion, Note, Verdict
 
 
 class Step(NamedTuple):

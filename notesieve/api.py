@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from consumer.noise import explain as paths
-from consumer.pipeline import Pipeline
-from consumer.results import Entity
 from notesieve.batches import batches
-from shared.errors import NotesieveError
-from shared.events import Note
+from notesieve.consumer.noise import explain as paths
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.results import Entity
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import Note
 
 __all__ = ["Entity", "Extractor", "Note", "NotesieveError", "explain"]
 

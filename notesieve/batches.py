@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from shared.events import Note
+from notesieve.shared.events import Note
 
 BATCH_CHARACTERS = 200_000
 _NOTE_OVERHEAD = 100  # so that a run of empty notes closes a batch too

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shared.events import Event, Note, ResultEvent
-from shared.settings import TopicSettings
-from shared.stream_events import AuditEvent, DeadLetter, FeedbackEvent
+from notesieve.shared.events import Event, Note, ResultEvent
+from notesieve.shared.settings import TopicSettings
+from notesieve.shared.stream_events import AuditEvent, DeadLetter, FeedbackEvent
 
 FOLDER = Path("docs/contracts")
 

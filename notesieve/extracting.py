@@ -5,18 +5,18 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from consumer.events import ResultTooLarge, encode, result_events
-from consumer.pipeline import Pipeline
-from consumer.results import Result
-from consumer.worker.bundles import load_pipeline
-from consumer.worker.infer import check_pipeline
 from notesieve.batches import batches
 from notesieve.cli.inputs import Inputs, warn
+from notesieve.consumer.events import ResultTooLarge, encode, result_events
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.results import Result
+from notesieve.consumer.worker.bundles import load_pipeline
+from notesieve.consumer.worker.infer import check_pipeline
 from notesieve.display.card import card, legend
 from notesieve.display.output import console, until_output_closes, write_lines
-from shared.errors import BackendError, NotesieveError
-from shared.events import Note, ResultEvent
-from shared.settings import Settings
+from notesieve.shared.errors import BackendError, NotesieveError
+from notesieve.shared.events import Note, ResultEvent
+from notesieve.shared.settings import Settings
 
 
 def extract_notes(settings: Settings, inputs: Inputs, *, as_json: bool, from_stdin: bool) -> None:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 
 
 def make_folder(folder: Path) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from confluent_kafka import OFFSET_BEGINNING, KafkaException, Message, TopicPartition
 
-from shared.kafka import BrokerError, create_consumer, failure, is_denied, require_topics
-from shared.logs import get_logger
-from shared.settings import KafkaSettings
+from notesieve.shared.kafka import BrokerError, create_consumer, failure, is_denied, require_topics
+from notesieve.shared.logs import get_logger
+from notesieve.shared.settings import KafkaSettings
 
 log = get_logger(__name__)
 

@@ -11,11 +11,11 @@ from notesieve.cli.inputs import warn
 from notesieve.display.card import card
 from notesieve.display.output import console, until_output_closes, write_lines
 from notesieve.display.pairing import Pairing
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import ResultEvent, Verdict
+from notesieve.shared.kafka import await_broker, read_to_end
+from notesieve.shared.settings import Settings
 from notesieve.subscriber import GROUP, Subscriber
-from shared.errors import NotesieveError
-from shared.events import ResultEvent, Verdict
-from shared.kafka import await_broker, read_to_end
-from shared.settings import Settings
 
 _POLL_SECONDS = 0.2
 _QUIET_SECONDS = 2.0  # after so long with no record, a result's other half is not coming

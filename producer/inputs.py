@@ -10,10 +10,10 @@ from io import BufferedReader
 from pathlib import Path
 from typing import cast
 
-from shared.errors import ConfigError
-from shared.feeds import Outcome, Unreadable
-from shared.feeds.columns import ReadOptions
-from shared.feeds.files import read_file
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.feeds import Outcome, Unreadable
+from notesieve.shared.feeds.columns import ReadOptions
+from notesieve.shared.feeds.files import read_file
 
 STDIN = Path("-")
 _DOCUMENT_SUFFIX = re.compile(r"\.(txt|text|md|html?|rtf|pdf)(\.gz)?$", re.IGNORECASE)

@@ -8,12 +8,12 @@ from typing import Self
 
 from confluent_kafka import KafkaError, KafkaException, Message
 
-from producer.revisions import RevisionClock
-from shared.errors import NotesieveError
-from shared.events import Note
-from shared.kafka import await_broker, create_producer, failure, require_topics
-from shared.keys import note_key
-from shared.settings import Settings
+from notesieve.producer.revisions import RevisionClock
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import Note
+from notesieve.shared.kafka import await_broker, create_producer, failure, require_topics
+from notesieve.shared.keys import note_key
+from notesieve.shared.settings import Settings
 
 _PROPERTIES = {
     # The broker's limit of about 1 MB applies after compression, under which the longest notes of prose fit.

@@ -2,7 +2,7 @@
 
 import time
 
-from shared.events import Note
+from notesieve.shared.events import Note
 
 
 class RevisionClock:

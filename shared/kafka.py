@@ -1,4 +1,4 @@
-"""Kafka clients, set up in one way for every command. Record keys are in `shared.keys`."""
+"""Kafka clients, set up in one way for every command. Record keys are in `notesieve.shared.keys`."""
 
 import logging
 import re
@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeVar
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 
-from shared.errors import ConfigError, NotesieveError
-from shared.logs import CLIENT_LOGGER
-from shared.settings import KafkaSettings
+from notesieve.shared.errors import ConfigError, NotesieveError
+from notesieve.shared.logs import CLIENT_LOGGER
+from notesieve.shared.settings import KafkaSettings
 
 Role = Literal["consumer", "producer", "admin"]
 Properties = Mapping[str, Any]

@@ -2,7 +2,7 @@
 
 import json
 
-from shared.events import Note
+from notesieve.shared.events import Note
 
 
 def identity_key(source: str | None, note_id: str) -> bytes:

@@ -9,17 +9,20 @@ places in its traceback, and another library's message as the place that logged 
 
 import json
 import logging
+import re
 import sys
 import threading
 import traceback
 from datetime import UTC, datetime
 from typing import Any
 
-from shared.errors import NotesieveError
-from shared.settings import LogSettings
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.settings import LogSettings
 
 CLIENT_LOGGER = "librdkafka"
-_OUR_PACKAGES = ("shared", "producer", "consumer", "notesieve")
+_OUR_LOGGER = "notesieve"
+# Log lines name these parts without the package that they are installed in.
+_PACKAGE_PREFIX = re.compile(r"^notesieve\.(?=(consumer|producer|shared)\b)")
 
 # Without `configure_logging`, Python would print these between a command's progress bars.
 logging.getLogger(CLIENT_LOGGER).addHandler(logging.NullHandler())
@@ -66,7 +69,7 @@ def configure_logging(settings: LogSettings) -> None:
     handler.addFilter(lambda record: record.name != CLIENT_LOGGER or "CONFWARN" not in record.getMessage())
     level = logging.getLevelNamesMapping()[settings.log_level.upper()]
     logging.basicConfig(level=max(level, logging.WARNING), handlers=[handler], force=True)
-    for name in (*_OUR_PACKAGES, CLIENT_LOGGER):
+    for name in (_OUR_LOGGER, CLIENT_LOGGER):
         logging.getLogger(name).setLevel(level)
     logging.captureWarnings(True)
     sys.excepthook = lambda _kind, error, _traceback: _log_uncaught(error)
@@ -89,14 +92,15 @@ class _Formatter(logging.Formatter):
         if record.exc_info and record.exc_info[1]:
             fields |= describe(record.exc_info[1])
         if self._as_json:
-            head = {"time": time, "level": record.levelname.lower(), "logger": record.name, "event": event}
+            logger = _PACKAGE_PREFIX.sub("", record.name)
+            head = {"time": time, "level": record.levelname.lower(), "logger": logger, "event": event}
             return json.dumps(head | fields, default=str)
         pairs = (f"{name}={json.dumps(value, default=str)}" for name, value in fields.items())
         return " ".join([time, f"{record.levelname:<7}", event, *pairs])
 
 
 def _safe_content(record: logging.LogRecord) -> tuple[str, dict[str, Any]]:
-    if record.name.partition(".")[0] in _OUR_PACKAGES:
+    if record.name.partition(".")[0] == _OUR_LOGGER:
         return record.getMessage(), dict(getattr(record, "fields", {}))
     if record.name == CLIENT_LOGGER:  # it speaks of connections and offsets, never of what a record holds
         return "kafka_client", {"message": record.getMessage()}

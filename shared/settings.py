@@ -1,4 +1,4 @@
-"""Every setting, in groups. `shared.sources` reads them from flags, then NOTESIEVE_* variables, then a TOML file.
+"""Every setting, in groups. `sources.py` reads them from flags, then NOTESIEVE_* variables, then a TOML file.
 
 A field is declared once, here: its flag, its variable, its TOML key and its help all follow from it.
 """

@@ -11,8 +11,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from shared.errors import ConfigError
-from shared.settings import Settings
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.settings import Settings
 
 PREFIX = "NOTESIEVE_"
 CONFIG_VARIABLE = f"{PREFIX}CONFIG"

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, PlainSerializer, WithJsonSchema
 
-from shared.events import Answer, EntityEvent, Event, Verdict
+from notesieve.shared.events import Answer, EntityEvent, Event, Verdict
 
-# Why a readable note can become a dead letter. The reasons for unreadable ones are `shared.feeds.Reason`.
+# Why a readable note can become a dead letter. The reasons for unreadable ones are `notesieve.shared.feeds.Reason`.
 WorkerReason = Literal["processing_failed", "crashed", "result_too_large"]
 
 # pydantic would write the URL-safe alphabet, which most languages' default decoders misread.

@@ -7,8 +7,8 @@ from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient, ConfigResource, ResourceType, TopicMetadata  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
-from shared.kafka import await_broker, create_admin, create_producer, failure, require_topics
-from shared.settings import Settings
+from notesieve.shared.kafka import await_broker, create_admin, create_producer, failure, require_topics
+from notesieve.shared.settings import Settings
 
 _DAY_MS = 86_400_000
 _FOR_EVER = "-1"

@@ -12,6 +12,6 @@ def pytest_configure():
 
 @pytest.fixture(scope="session")
 def pipeline():
-    from consumer.pipeline import Pipeline
+    from notesieve.consumer.pipeline import Pipeline
 
     return Pipeline.load(device="cpu")

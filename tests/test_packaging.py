@@ -17,8 +17,8 @@ def refuse(event, arguments):
     if event == "socket.connect" or (event == "socket.getaddrinfo" and arguments[0] != "127.0.0.1"):
         raise SystemExit(f"tried the network: {event}")
 sys.addaudithook(refuse)
-import consumer, notesieve.cli
-assert consumer.__file__.startswith(sys.argv.pop(1))
+import notesieve.cli, notesieve.consumer
+assert notesieve.consumer.__file__.startswith(sys.argv.pop(1))
 notesieve.cli.main()
 """
 

@@ -1,6 +1,6 @@
 """A bundle: an NER model, and the noise filter that was fitted to it."""
 
-from consumer.bundle.manifest import PROBABILITY_BUCKETS, Manifest, Reference
-from consumer.bundle.reading import DEFAULT_BUNDLE, Bundle
+from notesieve.consumer.bundle.manifest import PROBABILITY_BUCKETS, Manifest, Reference
+from notesieve.consumer.bundle.reading import DEFAULT_BUNDLE, Bundle
 
 __all__ = ["DEFAULT_BUNDLE", "PROBABILITY_BUCKETS", "Bundle", "Manifest", "Reference"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from consumer.noise.density import DensitySettings
+from notesieve.consumer.noise.density import DensitySettings
 
 FORMAT_VERSION = 1
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from consumer.bundle.manifest import (
+from notesieve.consumer.bundle.manifest import (
     FORMAT_VERSION,
     MANIFEST_FILE,
     NER_FOLDER,
@@ -15,12 +15,12 @@ from consumer.bundle.manifest import (
     Manifest,
     fingerprint_of,
 )
-from consumer.ner.backends.probe import Probe
-from consumer.ner.model import NerModel, file_sha256, locate
-from consumer.noise.features import Featurizer
-from consumer.noise.lexicon import LEXICON_FILE, Lexicon
-from consumer.noise.tree import Tree
-from shared.errors import BundleError
+from notesieve.consumer.ner.backends.probe import Probe
+from notesieve.consumer.ner.model import NerModel, file_sha256, locate
+from notesieve.consumer.noise.features import Featurizer
+from notesieve.consumer.noise.lexicon import LEXICON_FILE, Lexicon
+from notesieve.consumer.noise.tree import Tree
+from notesieve.shared.errors import BundleError
 
 DEFAULT_BUNDLE = Path(__file__).parent.parent / "default_bundle"
 

@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from consumer.bundle.manifest import MANIFEST_FILE, Manifest, fingerprint_of
-from consumer.ner.model import file_sha256
+from notesieve.consumer.bundle.manifest import MANIFEST_FILE, Manifest, fingerprint_of
+from notesieve.consumer.ner.model import file_sha256
 
 
 def write_bundle(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> None:

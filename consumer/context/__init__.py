@@ -6,14 +6,14 @@ text → sentences and sections (layout) → words and cues (reading) → eviden
 from collections.abc import Sequence
 from pathlib import Path
 
-from consumer.context.evidence import evidence
-from consumer.context.layout import Span, sentences
-from consumer.context.overrides import Overrides
-from consumer.context.reading import Reader
-from consumer.context.rules import Rules, load_rules
-from consumer.context.weights import Weights
-from consumer.context.words import folded
-from shared.events import Assertion
+from notesieve.consumer.context.evidence import evidence
+from notesieve.consumer.context.layout import Span, sentences
+from notesieve.consumer.context.overrides import Overrides
+from notesieve.consumer.context.reading import Reader
+from notesieve.consumer.context.rules import Rules, load_rules
+from notesieve.consumer.context.weights import Weights
+from notesieve.consumer.context.words import folded
+from notesieve.shared.events import Assertion
 
 
 class Context:

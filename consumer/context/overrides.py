@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from consumer.context.layout import Sentence
-from consumer.context.rules import Rules, SiteRule
-from consumer.context.words import folded
-from shared.events import Assertion
+from notesieve.consumer.context.layout import Sentence
+from notesieve.consumer.context.rules import Rules, SiteRule
+from notesieve.consumer.context.words import folded
+from notesieve.shared.events import Assertion
 
 REACH = 300  # characters between a phrase and an entity
 

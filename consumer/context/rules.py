@@ -10,9 +10,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from consumer.context.words import phrase_of
-from shared.errors import ConfigError
-from shared.events import Assertion
+from notesieve.consumer.context.words import phrase_of
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.events import Assertion
 
 _BUILT_IN = Path(__file__).with_name("rules.toml")
 DEFAULT_WEIGHTS = Path(__file__).with_name("weights.json")

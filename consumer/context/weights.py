@@ -6,9 +6,9 @@ from itertools import repeat
 from pathlib import Path
 from typing import get_args
 
-from consumer.context.evidence import BAGS, TEMPLATES, Evidence
-from shared.errors import ConfigError
-from shared.events import Assertion
+from notesieve.consumer.context.evidence import BAGS, TEMPLATES, Evidence
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.events import Assertion
 
 ASSERTIONS: tuple[Assertion, ...] = get_args(Assertion)
 EVERY_LABEL = "*"

@@ -1,5 +1,5 @@
 """The worker's Prometheus metrics."""
 
-from consumer.metrics.catalogue import Metrics
+from notesieve.consumer.metrics.catalogue import Metrics
 
 __all__ = ["Metrics"]

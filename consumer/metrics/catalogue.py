@@ -10,13 +10,13 @@ from typing import TypeVar, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
-from consumer.bundle import PROBABILITY_BUCKETS
-from consumer.events import VERDICTS
-from consumer.metrics.feeds import OTHER, feed_names, feed_of
-from consumer.pipeline import Pipeline
-from consumer.results import Result
-from shared.feeds import Reason
-from shared.stream_events import WorkerReason
+from notesieve.consumer.bundle import PROBABILITY_BUCKETS
+from notesieve.consumer.events import VERDICTS
+from notesieve.consumer.metrics.feeds import OTHER, feed_names, feed_of
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.results import Result
+from notesieve.shared.feeds import Reason
+from notesieve.shared.stream_events import WorkerReason
 
 _SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 _BUNDLES_KEPT = 3  # an old bundle's last counts must stay long enough to be scraped, but not for ever

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from consumer.arrays import Bools, Ints
+from notesieve.consumer.arrays import Bools, Ints
 
 _SPACE, _NEWLINE, _SYMBOL, _LETTER, _CAPITAL = range(5)
 

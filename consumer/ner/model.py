@@ -9,9 +9,9 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from consumer.ner.tags import TagSet
-from consumer.ner.windows import Framing
-from shared.errors import BundleError
+from notesieve.consumer.ner.tags import TagSet
+from notesieve.consumer.ner.windows import Framing
+from notesieve.shared.errors import BundleError
 
 # The key in config.json under which `notesieve train` records how a model was trained.
 TRAINING_KEY = "notesieve"

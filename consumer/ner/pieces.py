@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer, normalizers, pre_tokenizers
 
-from consumer.arrays import Ints, bounds_of, ranges
+from notesieve.consumer.arrays import Ints, bounds_of, ranges
 
 
 class Pieces(NamedTuple):

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints
-from consumer.ner.backends import Backend
-from consumer.ner.model import NerModel
-from consumer.ner.segments import split
-from consumer.ner.spans import Spans, decode
-from consumer.ner.tokens import Tokens, tokenize
-from consumer.ner.windows import Windows, frame
-from consumer.stopwatch import Stopwatch
-from shared.errors import BackendError
+from notesieve.consumer.arrays import Floats, Ints
+from notesieve.consumer.ner.backends import Backend
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.segments import split
+from notesieve.consumer.ner.spans import Spans, decode
+from notesieve.consumer.ner.tokens import Tokens, tokenize
+from notesieve.consumer.ner.windows import Windows, frame
+from notesieve.consumer.stopwatch import Stopwatch
+from notesieve.shared.errors import BackendError
 
 # About 30,000 tokens: enough to fill a GPU's batch, and small enough that memory doesn't grow with the input.
 _CHUNK_CHARACTERS = 130_000

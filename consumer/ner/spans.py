@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints, ranges, row_of
-from consumer.ner.tokens import Tokens
+from notesieve.consumer.arrays import Floats, Ints, ranges, row_of
+from notesieve.consumer.ner.tokens import Tokens
 
 TINY = np.float32(1e-30)  # keeps logarithms finite
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Floats
-from consumer.ner.tokens import Tokens
-from shared.errors import BundleError
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.tokens import Tokens
+from notesieve.shared.errors import BundleError
 
 _TAG = re.compile(r"(?:([BIESLU])[-_])?(.+)")
 

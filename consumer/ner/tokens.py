@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from tokenizers import Tokenizer
 
-from consumer.arrays import Bools, Ints, bounds_of, row_of
-from consumer.ner.characters import Characters
-from consumer.ner.pieces import pieces_of
+from notesieve.consumer.arrays import Bools, Ints, bounds_of, row_of
+from notesieve.consumer.ner.characters import Characters
+from notesieve.consumer.ner.pieces import pieces_of
 
 # A token's shape tells an uncased encoder what its tokenizer drops: is the first character a capital, is the last,
 # and does the token follow a space, nothing or a line end.

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Ints, bounds_of, ranges, row_of
-from consumer.ner.tokens import SHAPE_COUNT, Tokens
+from notesieve.consumer.arrays import Ints, bounds_of, ranges, row_of
+from notesieve.consumer.ner.tokens import SHAPE_COUNT, Tokens
 
 
 @dataclass(frozen=True)

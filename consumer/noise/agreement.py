@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints
-from consumer.noise.surroundings import Columns
+from notesieve.consumer.arrays import Floats, Ints
+from notesieve.consumer.noise.surroundings import Columns
 
 
 def note_agreement(note: Ints, label: Ints, strings: Sequence[str], joint: Floats) -> Columns:

@@ -7,8 +7,8 @@ histograms of the other tokens' probabilities, weighted by a Gaussian of their d
 import numpy as np
 from pydantic import BaseModel, Field
 
-from consumer.arrays import Ints, row_of
-from consumer.noise.surroundings import CLASSES, Columns, Surroundings
+from notesieve.consumer.arrays import Ints, row_of
+from notesieve.consumer.noise.surroundings import CLASSES, Columns, Surroundings
 
 
 class DensitySettings(BaseModel, frozen=True, extra="forbid"):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from consumer.noise.doubts import DOUBTS, Doubt
+from notesieve.consumer.noise.doubts import DOUBTS, Doubt
 
 _MOST_SENTENCES = 3
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Floats
-from consumer.ner.recognizer import Prediction
-from consumer.ner.spans import Spans
-from consumer.noise.agreement import note_agreement
-from consumer.noise.density import DensitySettings, density_maps
-from consumer.noise.lexicon import Lexicon
-from consumer.noise.span_features import span_features
-from consumer.noise.statistics import statistics
-from consumer.noise.surroundings import Columns, Surroundings
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.recognizer import Prediction
+from notesieve.consumer.ner.spans import Spans
+from notesieve.consumer.noise.agreement import note_agreement
+from notesieve.consumer.noise.density import DensitySettings, density_maps
+from notesieve.consumer.noise.lexicon import Lexicon
+from notesieve.consumer.noise.span_features import span_features
+from notesieve.consumer.noise.statistics import statistics
+from notesieve.consumer.noise.surroundings import Columns, Surroundings
 
 _SPANS_AT_ONCE = 1024  # bounds the memory that one very long note takes
 

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from consumer.arrays import Floats, Ints
-from consumer.ner.recognizer import Prediction
-from consumer.noise.span_features import neighbour_words, span_words
-from consumer.noise.surroundings import Columns
+from notesieve.consumer.arrays import Floats, Ints
+from notesieve.consumer.ner.recognizer import Prediction
+from notesieve.consumer.noise.span_features import neighbour_words, span_words
+from notesieve.consumer.noise.surroundings import Columns
 
 LEXICON_FILE = "lexicon.safetensors"
 

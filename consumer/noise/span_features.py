@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints, mean_of_rows, ranges, reduce_rows, row_of
-from consumer.ner.spans import TINY, Spans
-from consumer.ner.tokens import Tokens
-from consumer.noise.surroundings import Columns
+from notesieve.consumer.arrays import Floats, Ints, mean_of_rows, ranges, reduce_rows, row_of
+from notesieve.consumer.ner.spans import TINY, Spans
+from notesieve.consumer.ner.tokens import Tokens
+from notesieve.consumer.noise.surroundings import Columns
 
 
 def span_words(tokens: Tokens, spans: Spans) -> tuple[Ints, Ints, Ints]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints, bounds_of, mean_of_rows, ranges, reduce_rows
-from consumer.ner.spans import TINY, Spans
-from consumer.ner.tokens import Tokens
-from consumer.noise.surroundings import CLASSES, Columns, Surroundings
+from notesieve.consumer.arrays import Floats, Ints, bounds_of, mean_of_rows, ranges, reduce_rows
+from notesieve.consumer.ner.spans import TINY, Spans
+from notesieve.consumer.ner.tokens import Tokens
+from notesieve.consumer.noise.surroundings import CLASSES, Columns, Surroundings
 
 
 def statistics(around: Surroundings, tokens: Tokens, spans: Spans) -> Columns:

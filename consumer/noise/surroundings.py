@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints, ranges, row_of
-from consumer.ner.spans import Spans
-from consumer.ner.tokens import Tokens
+from notesieve.consumer.arrays import Floats, Ints, ranges, row_of
+from notesieve.consumer.ner.spans import Spans
+from notesieve.consumer.ner.tokens import Tokens
 
 CLASSES = ("B", "I", "O")
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from consumer.arrays import Bools, Floats, Ints
-from consumer.results import Step
+from notesieve.consumer.arrays import Bools, Floats, Ints
+from notesieve.consumer.results import Step
 
 
 class Split(BaseModel, frozen=True, extra="forbid"):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from consumer.events import VERDICTS
-from consumer.metrics.feeds import feed_of
-from consumer.results import Result
-from shared.events import ResultEvent
-from shared.settings import Settings
-from shared.stream_events import AuditEvent
+from notesieve.consumer.events import VERDICTS
+from notesieve.consumer.metrics.feeds import feed_of
+from notesieve.consumer.results import Result
+from notesieve.shared.events import ResultEvent
+from notesieve.shared.settings import Settings
+from notesieve.shared.stream_events import AuditEvent
 
 _CONTEXT_CHARACTERS = 200  # on each side of the entity
 _DRAW_DIGITS = 12

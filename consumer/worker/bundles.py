@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from consumer.bundle.manifest import MANIFEST_FILE
-from consumer.metrics import Metrics
-from consumer.pipeline import Pipeline
-from consumer.worker.infer import check_pipeline
-from shared.logs import describe, get_logger
-from shared.settings import ModelSettings
+from notesieve.consumer.bundle.manifest import MANIFEST_FILE
+from notesieve.consumer.metrics import Metrics
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.worker.infer import check_pipeline
+from notesieve.shared.logs import describe, get_logger
+from notesieve.shared.settings import ModelSettings
 
 log = get_logger(__name__)
 

@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager, nullcontext
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from consumer.worker.errors import Aborted, Fenced, Refused
-from consumer.worker.records import Outgoing
-from shared.errors import ConfigError, NotesieveError
-from shared.kafka import BrokerError, Properties, create_producer, failure, is_denied
-from shared.logs import get_logger
-from shared.settings import LEAST_RECORD_BYTES, Settings
+from notesieve.consumer.worker.errors import Aborted, Fenced, Refused
+from notesieve.consumer.worker.records import Outgoing
+from notesieve.shared.errors import ConfigError, NotesieveError
+from notesieve.shared.kafka import BrokerError, Properties, create_producer, failure, is_denied
+from notesieve.shared.logs import get_logger
+from notesieve.shared.settings import LEAST_RECORD_BYTES, Settings
 
 log = get_logger(__name__)
 

@@ -2,13 +2,13 @@
 
 import time
 
-from consumer.metrics import Metrics
-from consumer.stopwatch import Stopwatch
-from consumer.worker.decode import Decoded
-from consumer.worker.infer import Inferred
-from consumer.worker.quarantine import Batch
-from consumer.worker.serialise import Outputs
-from shared.logs import get_logger
+from notesieve.consumer.metrics import Metrics
+from notesieve.consumer.stopwatch import Stopwatch
+from notesieve.consumer.worker.decode import Decoded
+from notesieve.consumer.worker.infer import Inferred
+from notesieve.consumer.worker.quarantine import Batch
+from notesieve.consumer.worker.serialise import Outputs
+from notesieve.shared.logs import get_logger
 
 log = get_logger(__name__)
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from consumer.worker.records import Failure, Outgoing, Received, Record
-from shared.stream_events import DeadLetter
+from notesieve.consumer.worker.records import Failure, Outgoing, Received, Record
+from notesieve.shared.stream_events import DeadLetter
 
 _SHORT_MESSAGE = 80
 

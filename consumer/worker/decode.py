@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from consumer.worker.quarantine import ATTEMPTS, Batch
-from consumer.worker.records import Failure, Received, Record
-from shared.events import Note
-from shared.feeds import Skipped, decode_record
-from shared.logs import describe, get_logger
+from notesieve.consumer.worker.quarantine import ATTEMPTS, Batch
+from notesieve.consumer.worker.records import Failure, Received, Record
+from notesieve.shared.events import Note
+from notesieve.shared.feeds import Skipped, decode_record
+from notesieve.shared.logs import describe, get_logger
 
 log = get_logger(__name__)
 

@@ -9,8 +9,8 @@ from socketserver import ThreadingTCPServer
 
 from prometheus_client import CollectorRegistry, MetricsHandler
 
-from consumer.worker.health import Health
-from shared.errors import ConfigError
+from notesieve.consumer.worker.health import Health
+from notesieve.shared.errors import ConfigError
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The ways in which a batch, or the worker, can end early."""
 
-from shared.errors import NotesieveError
-from shared.kafka import BrokerError
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.kafka import BrokerError
 
 
 class Aborted(BrokerError):

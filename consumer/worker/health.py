@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from shared.kafka import broker_answers, create_admin
-from shared.settings import Settings
+from notesieve.shared.kafka import broker_answers, create_admin
+from notesieve.shared.settings import Settings
 
 _PROBE_SECONDS = 2.0
 _PROBE_TIMEOUT = 5.0

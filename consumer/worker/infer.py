@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from consumer.pipeline import Pipeline
-from consumer.results import Result
-from consumer.worker.errors import WorkerFault
-from consumer.worker.records import Failure, Received
-from shared.errors import BackendError
-from shared.events import Note
-from shared.logs import describe, get_logger
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.results import Result
+from notesieve.consumer.worker.errors import WorkerFault
+from notesieve.consumer.worker.records import Failure, Received
+from notesieve.shared.errors import BackendError
+from notesieve.shared.events import Note
+from notesieve.shared.logs import describe, get_logger
 
 log = get_logger(__name__)
 

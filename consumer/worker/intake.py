@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from consumer.metrics import Metrics
-from consumer.worker.pace import Pace
-from consumer.worker.quarantine import Batch, Mark
-from consumer.worker.records import Record
-from shared.kafka import create_consumer, failure, is_denied, user_properties
-from shared.logs import get_logger
-from shared.settings import Settings
+from notesieve.consumer.metrics import Metrics
+from notesieve.consumer.worker.pace import Pace
+from notesieve.consumer.worker.quarantine import Batch, Mark
+from notesieve.consumer.worker.records import Record
+from notesieve.shared.kafka import create_consumer, failure, is_denied, user_properties
+from notesieve.shared.logs import get_logger
+from notesieve.shared.settings import Settings
 
 log = get_logger(__name__)
 

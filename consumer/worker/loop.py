@@ -4,22 +4,22 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from consumer.metrics import Metrics
-from consumer.pipeline import Pipeline
-from consumer.worker.bundles import Bundles, load_pipeline
-from consumer.worker.commit import Sink, open_sink
-from consumer.worker.count import LoopStopwatch, count
-from consumer.worker.decode import decode
-from consumer.worker.errors import Aborted, Refused
-from consumer.worker.health import Health
-from consumer.worker.infer import check_pipeline, infer
-from consumer.worker.intake import Intake, group_consumer
-from consumer.worker.quarantine import Batch
-from consumer.worker.serialise import serialise
-from shared.errors import BackendError, NotesieveError
-from shared.kafka import BrokerError, await_broker, require_topics
-from shared.logs import get_logger
-from shared.settings import Settings
+from notesieve.consumer.metrics import Metrics
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.worker.bundles import Bundles, load_pipeline
+from notesieve.consumer.worker.commit import Sink, open_sink
+from notesieve.consumer.worker.count import LoopStopwatch, count
+from notesieve.consumer.worker.decode import decode
+from notesieve.consumer.worker.errors import Aborted, Refused
+from notesieve.consumer.worker.health import Health
+from notesieve.consumer.worker.infer import check_pipeline, infer
+from notesieve.consumer.worker.intake import Intake, group_consumer
+from notesieve.consumer.worker.quarantine import Batch
+from notesieve.consumer.worker.serialise import serialise
+from notesieve.shared.errors import BackendError, NotesieveError
+from notesieve.shared.kafka import BrokerError, await_broker, require_topics
+from notesieve.shared.logs import get_logger
+from notesieve.shared.settings import Settings
 
 log = get_logger(__name__)
 

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Sequence
 
-from consumer.worker.records import Record
-from shared.kafka import user_properties
-from shared.settings import Settings
+from notesieve.consumer.worker.records import Record
+from notesieve.shared.kafka import user_properties
+from notesieve.shared.settings import Settings
 
 _DEFAULT_POLL_INTERVAL_MS = 300_000
 _SHARE_OF_DEADLINE = 0.25

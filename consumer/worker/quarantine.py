@@ -12,9 +12,9 @@ from typing import Self, get_args
 
 from confluent_kafka import TopicPartition
 
-from consumer.worker.errors import WorkerFault
-from consumer.worker.records import Failure, Record
-from shared.stream_events import WorkerReason
+from notesieve.consumer.worker.errors import WorkerFault
+from notesieve.consumer.worker.records import Failure, Record
+from notesieve.shared.stream_events import WorkerReason
 
 ATTEMPTS = 2  # one would blame a record for any kill that happened to fall on it
 _FORMAT = "notesieve/1"

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 
 from confluent_kafka import Message
 
-from consumer.events import digest, revision_of
-from shared.events import Note
-from shared.feeds import Reason
-from shared.stream_events import Origin, WorkerReason
+from notesieve.consumer.events import digest, revision_of
+from notesieve.shared.events import Note
+from notesieve.shared.feeds import Reason
+from notesieve.shared.stream_events import Origin, WorkerReason
 
 # A replay's headers: the first timestamp, which a topic on log-append time would overwrite, and the notes to skip.
 TIMESTAMP_HEADER = "notesieve-timestamp"

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 from pydantic import ValidationError
 
-from consumer.worker.commit import open_sink
-from consumer.worker.records import PUBLISHED_HEADER, TIMESTAMP_HEADER, Outgoing
-from shared.kafka import await_broker, create_consumer, failure, read_to_end, require_topics
-from shared.settings import Settings
-from shared.stream_events import DeadLetter, Origin
+from notesieve.consumer.worker.commit import open_sink
+from notesieve.consumer.worker.records import PUBLISHED_HEADER, TIMESTAMP_HEADER, Outgoing
+from notesieve.shared.kafka import await_broker, create_consumer, failure, read_to_end, require_topics
+from notesieve.shared.settings import Settings
+from notesieve.shared.stream_events import DeadLetter, Origin
 
 _RECORDS_PER_COMMIT = 50
 _LARGEST_RECORD_BYTES = 100_000_000  # the notes topic took these records once, whatever the limit on results

@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from consumer.events import ResultTooLarge, encode, result_events
-from consumer.pipeline import Pipeline
-from consumer.results import Result
-from consumer.worker.audit import audit_events
-from consumer.worker.dead_letters import dead_letters
-from consumer.worker.decode import Decoded
-from consumer.worker.infer import Inferred
-from consumer.worker.records import Failure, Outgoing, Received
-from shared.events import ResultEvent, Verdict
-from shared.keys import identity_key
-from shared.logs import describe, get_logger
-from shared.settings import Settings
+from notesieve.consumer.events import ResultTooLarge, encode, result_events
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.results import Result
+from notesieve.consumer.worker.audit import audit_events
+from notesieve.consumer.worker.dead_letters import dead_letters
+from notesieve.consumer.worker.decode import Decoded
+from notesieve.consumer.worker.infer import Inferred
+from notesieve.consumer.worker.records import Failure, Outgoing, Received
+from notesieve.shared.events import ResultEvent, Verdict
+from notesieve.shared.keys import identity_key
+from notesieve.shared.logs import describe, get_logger
+from notesieve.shared.settings import Settings
 
 log = get_logger(__name__)
 

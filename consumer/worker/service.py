@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from consumer.pipeline import Pipeline
-from consumer.worker.endpoints import endpoints
-from consumer.worker.errors import Stalled, WorkerFault
-from consumer.worker.loop import Worker
-from shared.errors import NotesieveError
-from shared.logs import describe, get_logger
-from shared.settings import Settings
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.worker.endpoints import endpoints
+from notesieve.consumer.worker.errors import Stalled, WorkerFault
+from notesieve.consumer.worker.loop import Worker
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.logs import describe, get_logger
+from notesieve.shared.settings import Settings
 
 log = get_logger(__name__)
 

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from deploy.kafka.cluster import Cluster
-from shared.errors import NotesieveError
+from notesieve.shared.errors import NotesieveError
 
 
 def main() -> None:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Self
 
 from deploy.kafka.jars import LaunchError, classpath
-from shared.kafka import broker_answers, create_admin
-from shared.settings import KafkaSettings
+from notesieve.shared.kafka import broker_answers, create_admin
+from notesieve.shared.settings import KafkaSettings
 
 HOST = "127.0.0.1"
 _START_SECONDS = 300

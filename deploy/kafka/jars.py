@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from shared.errors import NotesieveError
+from notesieve.shared.errors import NotesieveError
 
 _POM = Path(__file__).with_name("pom.xml")
 _COPY_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from consumer.context import Context
-from consumer.context.rules import load_rules
 from notesieve.assertions.fit import fit_weights
 from notesieve.assertions.score import score_assertions
+from notesieve.consumer.context import Context
+from notesieve.consumer.context.rules import load_rules
 from notesieve.corpora import AnnotatedNote, read_corpus
-from shared.errors import CorpusError, NotesieveError
+from notesieve.shared.errors import CorpusError, NotesieveError
 
 Corpora = Annotated[list[Path], typer.Argument(help="Annotated notes whose mentions carry assertions.")]
 RulesFile = Annotated[Path | None, typer.Option("--context-rules", help="A site's rules.")]

@@ -9,15 +9,15 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 
-from consumer.context.evidence import BAGS, TEMPLATES, evidence
-from consumer.context.layout import sentences
-from consumer.context.reading import Reader
-from consumer.context.rules import Rules
-from consumer.context.weights import ASSERTIONS, EVERY_LABEL, OTHER_LABELS, Weights
-from consumer.context.words import folded
 from notesieve.assertions.examples import examples
+from notesieve.consumer.context.evidence import BAGS, TEMPLATES, evidence
+from notesieve.consumer.context.layout import sentences
+from notesieve.consumer.context.reading import Reader
+from notesieve.consumer.context.rules import Rules
+from notesieve.consumer.context.weights import ASSERTIONS, EVERY_LABEL, OTHER_LABELS, Weights
+from notesieve.consumer.context.words import folded
 from notesieve.corpora.notes import AnnotatedNote
-from shared.events import Assertion
+from notesieve.shared.events import Assertion
 
 Feature = tuple[str, str, str]  # label, template, value
 

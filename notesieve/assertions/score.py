@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from consumer.context import Context
-from consumer.context.weights import ASSERTIONS
+from notesieve.consumer.context import Context
+from notesieve.consumer.context.weights import ASSERTIONS
 from notesieve.corpora import AnnotatedNote
-from shared.events import Assertion
+from notesieve.shared.events import Assertion
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from notesieve.cli import (
     train,
     worker,
 )
-from shared.errors import NotesieveError
+from notesieve.shared.errors import NotesieveError
 
 # Typer's own tracebacks can show local variables, and so a note's text.
 app = typer.Typer(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 
 if TYPE_CHECKING:
     from notesieve.corpora import AnnotatedNote

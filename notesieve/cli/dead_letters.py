@@ -9,8 +9,8 @@ import typer
 
 from notesieve.cli.inputs import printable
 from notesieve.cli.options import with_settings
-from shared.errors import ConfigError, NotesieveError
-from shared.settings import GroupSettings, KafkaSettings, Settings
+from notesieve.shared.errors import ConfigError, NotesieveError
+from notesieve.shared.settings import GroupSettings, KafkaSettings, Settings
 
 
 class Action(StrEnum):
@@ -28,8 +28,8 @@ def dead_letters(
     as_json: Annotated[bool, typer.Option("--json", help="List whole letters, with ids and note text.")] = False,
 ) -> None:
     """List the records that gave no result, or send them back to the notes topic once their cause is mended."""
-    from shared.feeds import Reason
-    from shared.stream_events import WorkerReason
+    from notesieve.shared.feeds import Reason
+    from notesieve.shared.stream_events import WorkerReason
 
     known = sorted({*get_args(Reason), *get_args(WorkerReason)})
     if not set(reason or ()) <= set(known):
@@ -41,7 +41,7 @@ def dead_letters(
 
 
 def _list(settings: Settings, reasons: list[str], as_json: bool) -> None:
-    from consumer.worker.replay import list_dead_letters
+    from notesieve.consumer.worker.replay import list_dead_letters
 
     listed = waiting = 0
     for entry in list_dead_letters(settings):
@@ -62,7 +62,7 @@ def _list(settings: Settings, reasons: list[str], as_json: bool) -> None:
 
 
 def _replay(settings: Settings, reasons: list[str]) -> None:
-    from consumer.worker.replay import replay
+    from notesieve.consumer.worker.replay import replay
 
     outcome = replay(settings, reasons)
     print(f"Records sent back to {settings.notes_topic}: {outcome.sent}.", file=sys.stderr)

@@ -9,9 +9,9 @@ import typer
 from notesieve.cli.inputs import DateOrder, Encoding, IdColumn, Inputs, OptionalPaths, Source, TextColumn
 from notesieve.cli.options import with_settings
 from notesieve.demo import NOTES
-from shared.errors import NotesieveError
-from shared.logs import configure_logging
-from shared.settings import KafkaSettings, ModelSettings, Settings
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.logs import configure_logging
+from notesieve.shared.settings import KafkaSettings, ModelSettings, Settings
 
 
 @with_settings(KafkaSettings, "guarantee", ModelSettings)

@@ -7,8 +7,8 @@ import typer
 
 from notesieve.cli.corpus_options import TypesOption, load_corpus, parse_types, tell
 from notesieve.cli.options import with_settings
-from shared.errors import ConfigError
-from shared.settings import Settings
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.settings import Settings
 
 
 @with_settings("bundle", "device", "backend", "threads")
@@ -23,7 +23,7 @@ def evaluate(
     dropout: Annotated[bool, typer.Option(help="Run the MC dropout baseline, which is the slow one.")] = True,
 ) -> None:
     """Score a bundle on annotated notes, beside the baselines."""
-    from consumer.bundle import Bundle
+    from notesieve.consumer.bundle import Bundle
     from notesieve.evaluation.entity_types import check_types, only_types
     from notesieve.evaluation.page import render_page
     from notesieve.evaluation.report import build_report

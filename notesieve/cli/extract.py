@@ -3,8 +3,8 @@
 from notesieve.cli.inputs import DateOrder, Encoding, IdColumn, Inputs, Paths, Source, TextColumn
 from notesieve.cli.options import with_settings
 from notesieve.display.flags import AsJson, wants_json
-from shared.logs import configure_logging
-from shared.settings import EventSettings, ModelSettings, Settings
+from notesieve.shared.logs import configure_logging
+from notesieve.shared.settings import EventSettings, ModelSettings, Settings
 
 
 @with_settings(ModelSettings, EventSettings)

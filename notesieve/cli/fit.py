@@ -11,8 +11,8 @@ from notesieve.cli.corpus_options import TypesOption, load_corpus, tell
 from notesieve.cli.options import with_settings
 from notesieve.cli.progress import progress_bars
 from notesieve.cli.review import SinceOption
-from shared.errors import ConfigError
-from shared.settings import KafkaSettings, Settings
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.settings import KafkaSettings, Settings
 
 if TYPE_CHECKING:
     from notesieve.fitting.budget import Budget
@@ -55,7 +55,7 @@ def fit(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Fit noise removal for an NER model, from a corpus or from reviews, and write a bundle."""
-    from consumer.noise.density import DensitySettings
+    from notesieve.consumer.noise.density import DensitySettings
 
     density = DensitySettings(bins=bins, probability_radius=probability_radius, count_radius=count_radius)
     if feedback:
@@ -67,7 +67,7 @@ def fit(
         raise ConfigError("give a corpus, or --feedback to learn from the reviews in Kafka")
     if feed or since:
         raise ConfigError("--feed and --since need --feedback")
-    from consumer.ner.backends.choose import Runtime
+    from notesieve.consumer.ner.backends.choose import Runtime
     from notesieve.fitting.fit import FitSettings
     from notesieve.fitting.fit import fit as run_fit
     from notesieve.fitting.ner_source import Ner
@@ -97,7 +97,7 @@ def _repair(
     since: datetime | None,
     seed: int,
 ) -> None:
-    from consumer.bundle import Bundle
+    from notesieve.consumer.bundle import Bundle
     from notesieve.fitting.feedback import refit
     from notesieve.fitting.feedback_reviews import read_reviews
     from notesieve.fitting.feedback_summary import recommendation, summary

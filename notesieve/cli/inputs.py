@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shared.errors import ConfigError, NotesieveError
+from notesieve.shared.errors import ConfigError, NotesieveError
 
 if TYPE_CHECKING:
-    from shared.events import Note
+    from notesieve.shared.events import Note
 
 
 class Order(StrEnum):
@@ -53,9 +53,9 @@ class Inputs:
         encoding: str | None = None,
         date_order: Order | None = None,
     ) -> None:
-        from producer.inputs import find_files
-        from shared.feeds.charsets import codec_named
-        from shared.feeds.columns import ReadOptions
+        from notesieve.producer.inputs import find_files
+        from notesieve.shared.feeds.charsets import codec_named
+        from notesieve.shared.feeds.columns import ReadOptions
 
         codec = codec_named(encoding) if encoding else None
         if encoding and not codec:
@@ -71,8 +71,8 @@ class Inputs:
         self.place = ""  # where the latest note came from
 
     def __iter__(self) -> Iterator["Note"]:
-        from producer.inputs import read_input
-        from shared.feeds import Skipped, Unreadable
+        from notesieve.producer.inputs import read_input
+        from notesieve.shared.feeds import Skipped, Unreadable
 
         for file in self._files:
             before, notes_before = self.read_bytes, self.notes

@@ -1,4 +1,4 @@
-"""The flags that commands share, made from the fields of `shared.settings`.
+"""The flags that commands share, made from the fields of `notesieve.shared.settings`.
 
     @with_settings(KafkaSettings, "notes_topic")
     def produce(settings: Settings, paths: list[Path], dry_run: bool = False) -> None: ...
@@ -15,9 +15,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from shared.errors import ConfigError
-from shared.settings import Group, Settings
-from shared.sources import load_settings
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.settings import Group, Settings
+from notesieve.shared.sources import load_settings
 
 Command = Callable[..., None]
 

@@ -11,13 +11,13 @@ import typer
 
 from notesieve.cli import inputs
 from notesieve.cli.options import with_settings
-from shared.errors import ConfigError, NotesieveError
-from shared.settings import KafkaSettings, LogSettings, Settings
+from notesieve.shared.errors import ConfigError, NotesieveError
+from notesieve.shared.settings import KafkaSettings, LogSettings, Settings
 
 if TYPE_CHECKING:
-    from producer.mllp.listener import Limits
-    from shared.events import Note
-    from shared.feeds.columns import ReadOptions
+    from notesieve.producer.mllp.listener import Limits
+    from notesieve.shared.events import Note
+    from notesieve.shared.feeds.columns import ReadOptions
 
 _MLLP_DELIVERY_SECONDS = 20  # interface engines commonly wait 30 for an answer
 _mllp_option = partial(typer.Option, rich_help_panel="MLLP")
@@ -52,7 +52,7 @@ def produce(
         raise ConfigError("--mllp goes with neither paths nor --dry-run: a sender is answered only for what Kafka has")
     notes = inputs.Inputs(paths or [], id_column, text_column, source, encoding, date_order)
     if mllp is not None:
-        from producer.mllp.listener import Limits
+        from notesieve.producer.mllp.listener import Limits
 
         limits = Limits(max_frame_bytes, idle_timeout, max_connections)
         _listen(settings, mllp, notes.options, limits, (tls_cert, tls_key, tls_client_ca))
@@ -73,7 +73,7 @@ def _print(notes: inputs.Inputs) -> None:
 
 
 def _send(notes: inputs.Inputs, settings: Settings) -> None:
-    from producer.publisher import NoteRefused, Publisher
+    from notesieve.producer.publisher import NoteRefused, Publisher
 
     failures: list[NotesieveError] = []
     outages: list[NotesieveError] = []
@@ -115,10 +115,10 @@ def _listen(
     limits: "Limits",
     tls_files: tuple[Path | None, Path | None, Path | None],
 ) -> None:
-    from producer.mllp.acknowledgements import Answer, deliver
-    from producer.mllp.listener import Listener, parse_address, tls_context
-    from producer.publisher import Publisher
-    from shared.logs import configure_logging
+    from notesieve.producer.mllp.acknowledgements import Answer, deliver
+    from notesieve.producer.mllp.listener import Listener, parse_address, tls_context
+    from notesieve.producer.publisher import Publisher
+    from notesieve.shared.logs import configure_logging
 
     def answer(message: bytes) -> Answer:
         outcome = deliver(message, publisher, options)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from notesieve.cli.options import with_settings
-from shared.logs import configure_logging
-from shared.settings import KafkaSettings, LogSettings, Settings
+from notesieve.shared.logs import configure_logging
+from notesieve.shared.settings import KafkaSettings, LogSettings, Settings
 
 SinceOption = Annotated[
     datetime | None,

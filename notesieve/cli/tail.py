@@ -7,8 +7,8 @@ import typer
 
 from notesieve.cli.options import with_settings
 from notesieve.display.flags import AsJson, wants_json
-from shared.logs import configure_logging
-from shared.settings import KafkaSettings, Settings
+from notesieve.shared.logs import configure_logging
+from notesieve.shared.settings import KafkaSettings, Settings
 
 
 class Only(StrEnum):

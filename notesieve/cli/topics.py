@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from notesieve.cli.options import with_settings
-from shared.errors import ConfigError
-from shared.settings import KafkaSettings, Settings, TopicSettings
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.settings import KafkaSettings, Settings, TopicSettings
 
 
 @with_settings(KafkaSettings, TopicSettings)
@@ -20,7 +20,7 @@ def topics(
     ] = None,
 ) -> None:
     """Create the topics that are missing, and check them all."""
-    from shared.topics import Layout, ensure_topics
+    from notesieve.shared.topics import Layout, ensure_topics
 
     states = ensure_topics(settings, None if check else Layout(partitions, replication, retention_days))
     width = max(len(state.name) for state in states)

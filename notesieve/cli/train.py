@@ -8,9 +8,9 @@ import typer
 from notesieve.cli import training_options as flags
 from notesieve.cli.corpus_options import TypesOption, load_corpus, tell
 from notesieve.cli.options import with_settings
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.settings import Settings
 from notesieve.training.recipe import DEFAULT_ENCODER, Head, Recipe, Schedule
-from shared.errors import ConfigError
-from shared.settings import Settings
 
 
 @with_settings("device", "threads")

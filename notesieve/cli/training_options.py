@@ -8,7 +8,7 @@ import typer
 
 from notesieve.cli.corpus_options import tell
 from notesieve.cli.progress import progress_bars
-from shared.settings import Settings
+from notesieve.shared.settings import Settings
 
 if TYPE_CHECKING:
     from notesieve.training.loop import Watcher
@@ -36,8 +36,8 @@ Seed = Annotated[int, typer.Option(min=0, help="Of the first weights and all dra
 def prepare_device(settings: Settings) -> str:
     import torch
 
-    from consumer.ner.backends.choose import resolve_device
-    from consumer.ner.backends.cores import usable_cores
+    from notesieve.consumer.ner.backends.choose import resolve_device
+    from notesieve.consumer.ner.backends.cores import usable_cores
 
     torch.set_num_threads(settings.threads or usable_cores())
     return resolve_device(settings.device)

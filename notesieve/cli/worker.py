@@ -1,8 +1,8 @@
 """`notesieve worker`."""
 
 from notesieve.cli.options import with_settings
-from shared.logs import configure_logging
-from shared.settings import (
+from notesieve.shared.logs import configure_logging
+from notesieve.shared.settings import (
     EventSettings,
     GroupSettings,
     KafkaSettings,
@@ -18,6 +18,6 @@ from shared.settings import (
 def worker(settings: Settings) -> None:
     """Run the service: notes in from Kafka, strong and weak entities out."""
     configure_logging(settings)
-    from consumer.worker import serve
+    from notesieve.consumer.worker import serve
 
     serve(settings)

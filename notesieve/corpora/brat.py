@@ -7,8 +7,8 @@ from pathlib import Path
 
 from notesieve.corpora.drafts import Draft, DraftSpan
 from notesieve.corpora.files import placed_lines, read_text
-from shared.errors import CorpusError
-from shared.events import Assertion
+from notesieve.shared.errors import CorpusError
+from notesieve.shared.events import Assertion
 
 _SPAN = re.compile(r"(T\S+)\s+(\S+)\s+(\d{1,12}\s+\d{1,12}(?:;\s*\d{1,12}\s+\d{1,12})*)(?:\s(.*))?")
 _EVENT = re.compile(r"(E\S+)\s+\S+:(T\S+)")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from notesieve.corpora.drafts import Draft, DraftSpan
 from notesieve.corpora.files import corpus_name, placed_lines
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 
 DOCUMENT_START = "-DOCSTART-"
 TOKEN = re.compile(r"(\S+)(?:\s.*)?\s(?:O|([BIESLUM])(?:[-_](\S+))?)")

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _WIDE_ENCODINGS = (  # UTF-32 comes first, since its little-endian mark begins with UTF-16's

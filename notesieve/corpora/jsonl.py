@@ -10,8 +10,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, 
 
 from notesieve.corpora.drafts import Draft, DraftSpan
 from notesieve.corpora.files import corpus_name
-from shared.errors import CorpusError
-from shared.events import Assertion, encodable
+from notesieve.shared.errors import CorpusError
+from notesieve.shared.events import Assertion, encodable
 
 _BETWEEN_OBJECTS = re.compile(r"[\s\ufeff,\[\]]*")
 

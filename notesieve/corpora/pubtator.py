@@ -7,7 +7,7 @@ from pathlib import Path
 from notesieve.corpora.drafts import Draft, DraftSpan
 from notesieve.corpora.files import corpus_name, placed_lines
 from notesieve.corpora.offsets import is_aligned
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 
 PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")
 _MENTION = re.compile(r"(\S+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t *([^\t]*[^\s])(?: *\t.*)?")

@@ -13,7 +13,7 @@ from notesieve.corpora.jsonl import read_jsonl
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.corpora.pubtator import PASSAGE, read_pubtator
 from notesieve.corpora.report import ReadingReport
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 
 _CONLL_SUFFIXES = frozenset({".conll", ".bio", ".iob", ".iob2"})
 _CORPUS_SUFFIXES = _CONLL_SUFFIXES | {".jsonl", ".ndjson", ".json", ".pubtator", ".tsv", ".txt"}

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from confluent_kafka import KafkaError, KafkaException, Producer
 
 from notesieve.cli.inputs import warn
-from shared.kafka import await_broker, create_admin, create_producer, require_topics
-from shared.settings import KafkaSettings, ModelSettings, Settings, TopicSettings
-from shared.topics import Layout, ensure_topics
+from notesieve.shared.kafka import await_broker, create_admin, create_producer, require_topics
+from notesieve.shared.settings import KafkaSettings, ModelSettings, Settings, TopicSettings
+from notesieve.shared.topics import Layout, ensure_topics
 
 # Should the demo be killed before it can delete its topics, the broker deletes their notes.
 _LAYOUT = Layout(partitions=1, retention_days=1 / 24)

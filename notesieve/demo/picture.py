@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.terminal_theme import MONOKAI
 
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 
 WIDTH = 104
 

@@ -6,18 +6,18 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from consumer.pipeline import Pipeline
-from consumer.worker import running
-from consumer.worker.bundles import load_pipeline
 from notesieve.cli.inputs import Inputs, warn
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.worker import running
+from notesieve.consumer.worker.bundles import load_pipeline
 from notesieve.demo.cluster import demo_cluster, has_own_cluster
 from notesieve.demo.stream import NoteFailed, await_partitions, round_trip
 from notesieve.demo.summary import summary
 from notesieve.display.card import card, legend
 from notesieve.display.styles import FAINT
+from notesieve.producer.publisher import Publisher
+from notesieve.shared.settings import Settings
 from notesieve.subscriber import Subscriber
-from producer.publisher import Publisher
-from shared.settings import Settings
 
 
 def show_demo(given: Settings, inputs: Inputs, screen: Console, *, invented: bool) -> int:

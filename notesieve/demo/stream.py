@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable, Iterator
 from queue import SimpleQueue
 
-from consumer.events import VERDICTS
-from consumer.worker.service import WorkerThread
+from notesieve.consumer.events import VERDICTS
+from notesieve.consumer.worker.service import WorkerThread
 from notesieve.display.pairing import Pairing
+from notesieve.producer.publisher import NoteRefused, Publisher
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import Note, ResultEvent
+from notesieve.shared.kafka import BrokerError
+from notesieve.shared.stream_events import DeadLetter
 from notesieve.subscriber import Subscriber
-from producer.publisher import NoteRefused, Publisher
-from shared.errors import NotesieveError
-from shared.events import Note, ResultEvent
-from shared.kafka import BrokerError
-from shared.stream_events import DeadLetter
 
 _POLL_SECONDS = 0.05
 

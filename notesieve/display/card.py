@@ -8,9 +8,9 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from consumer.noise.explain import explain
+from notesieve.consumer.noise.explain import explain
 from notesieve.display.styles import ASSERTION_STYLES, FAINT, WEAK, harmless, label_style, one_line
-from shared.events import EntityEvent, ResultEvent, Verdict
+from notesieve.shared.events import EntityEvent, ResultEvent, Verdict
 
 # A card is for reading. What it leaves out it counts, and JSON has it all.
 _MOST_CHARACTERS = 10_000

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from rich.console import Console
 
-from shared.errors import NotesieveError
+from notesieve.shared.errors import NotesieveError
 
 _WIDEST = 120  # longer lines are hard to read
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from shared.events import ResultEvent, Verdict
+from notesieve.shared.events import ResultEvent, Verdict
 
 _MOST_WAITING = 5_000  # one topic may be read far ahead of the other
 

@@ -5,7 +5,7 @@ import zlib
 
 from rich.style import Style
 
-from shared.events import Assertion
+from notesieve.shared.events import Assertion
 
 # Middle tones, which can be read on dark and on light backgrounds.
 _COLOURS = {

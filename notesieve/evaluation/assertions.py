@@ -6,12 +6,12 @@ from typing import get_args
 
 import numpy as np
 
-from consumer.context import Context
+from notesieve.consumer.context import Context
 from notesieve.evaluation.bootstrap import Bootstrap, Share, share
 from notesieve.evaluation.matching import Matching
 from notesieve.evaluation.scores import Scores
 from notesieve.evaluation.trial import Trial
-from shared.events import Assertion
+from notesieve.shared.events import Assertion
 
 
 @dataclass(frozen=True)

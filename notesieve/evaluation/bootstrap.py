@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints
+from notesieve.consumer.arrays import Floats, Ints
 
 DRAWS = 2000
 SEED = 0

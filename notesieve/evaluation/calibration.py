@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Bools, Floats, Ints
+from notesieve.consumer.arrays import Bools, Floats, Ints
 from notesieve.evaluation.bootstrap import Bootstrap, Share, share
 
 BINS = 10

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Bools, Floats
+from notesieve.consumer.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from consumer.arrays import Bools, Ints
-from consumer.results import Entity
+from notesieve.consumer.arrays import Bools, Ints
+from notesieve.consumer.results import Entity
 from notesieve.evaluation.matching import Fit
 
 _FEATURE = re.compile(r"PDM_(?P<tag>\w)-tag_(?P<measure>[^_]+)_bkt_(?P<low>[\d.]+)-[\d.]+")

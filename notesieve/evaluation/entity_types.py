@@ -7,7 +7,7 @@ import numpy as np
 
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.evaluation.trial import FilterRun, Trial
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 
 _NAMES_SHOWN = 12
 

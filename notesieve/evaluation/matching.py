@@ -7,8 +7,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from consumer.arrays import Bools, Ints, bounds_of, ranges, row_of
-from consumer.results import Entity
+from notesieve.consumer.arrays import Bools, Ints, bounds_of, ranges, row_of
+from notesieve.consumer.results import Entity
 from notesieve.corpora.notes import AnnotatedNote, Mention
 
 

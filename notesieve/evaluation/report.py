@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from consumer.arrays import Bools
+from notesieve.consumer.arrays import Bools
 from notesieve.evaluation.assertions import Assertions, score_assertions
 from notesieve.evaluation.bootstrap import DRAWS, Bootstrap, Share
 from notesieve.evaluation.calibration import Calibration, calibration

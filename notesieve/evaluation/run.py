@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from consumer.arrays import Floats
-from consumer.bundle import Bundle
-from consumer.ner.backends.choose import resolve_device
-from consumer.ner.recognizer import Prediction
-from consumer.noise.tree import Judge, Tree
-from consumer.pipeline import Pipeline
-from consumer.stopwatch import Stopwatch
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.bundle import Bundle
+from notesieve.consumer.ner.backends.choose import resolve_device
+from notesieve.consumer.ner.recognizer import Prediction
+from notesieve.consumer.noise.tree import Judge, Tree
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.evaluation.trial import FilterRun, Trial
 from notesieve.fitting.baselines import BASELINES_FILE, Baselines, softmax_scores
 from notesieve.fitting.budget import below_cuts
+from notesieve.shared.errors import CorpusError
 from notesieve.training.provenance import CALIBRATION_NOTES_FILE, TRAINING_NOTES_FILE, recorded_in
-from shared.errors import CorpusError
 
 logger = logging.getLogger(__name__)
 

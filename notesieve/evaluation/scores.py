@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Bools, Floats
+from notesieve.consumer.arrays import Bools, Floats
 from notesieve.evaluation.bootstrap import Bootstrap, Estimate, Share, ratio, share
 from notesieve.evaluation.matching import Fit, Matching
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Bools
-from consumer.noise.tree import Leaf, Tree
-from consumer.results import Entity
+from notesieve.consumer.arrays import Bools
+from notesieve.consumer.noise.tree import Leaf, Tree
+from notesieve.consumer.results import Entity
 
 
 @dataclass(frozen=True)

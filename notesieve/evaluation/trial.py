@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from consumer.arrays import Bools, Floats
-from consumer.bundle import Bundle
-from consumer.results import Entity
+from notesieve.consumer.arrays import Bools, Floats
+from notesieve.consumer.bundle import Bundle
+from notesieve.consumer.results import Entity
 from notesieve.corpora.notes import AnnotatedNote
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.optimize import minimize_scalar
 
-from consumer.arrays import Floats
-from consumer.ner.recognizer import Prediction
-from consumer.ner.spans import TINY
-from consumer.noise.span_features import ner_scores, span_words
-from consumer.noise.tree import Leaf, Split
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.recognizer import Prediction
+from notesieve.consumer.ner.spans import TINY
+from notesieve.consumer.noise.span_features import ner_scores, span_words
+from notesieve.consumer.noise.tree import Leaf, Split
 from notesieve.fitting.budget import Budget, below_cuts, choose_cuts, tree_cuts
 from notesieve.fitting.samples import Samples
 from notesieve.fitting.trees import Grown

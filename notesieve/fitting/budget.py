@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import beta
 
-from consumer.arrays import Bools, Floats
+from notesieve.consumer.arrays import Bools, Floats
 from notesieve.fitting.samples import Samples
 from notesieve.fitting.trees import Grown
 

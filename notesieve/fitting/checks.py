@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consumer.ner.model import NerModel
+from notesieve.consumer.ner.model import NerModel
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.fitting.budget import Budget
 from notesieve.fitting.samples import Samples
+from notesieve.shared.errors import ConfigError, CorpusError
 from notesieve.training.provenance import TRAINING_NOTES_FILE, recorded_in
-from shared.errors import ConfigError, CorpusError
 
 logger = logging.getLogger(__name__)
 

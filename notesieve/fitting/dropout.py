@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
-from consumer.arrays import Floats
-from consumer.ner.backends.torch_batches import TorchBatches
-from consumer.ner.backends.torch_padded import PaddedForward
-from consumer.ner.model import NerModel
-from consumer.ner.recognizer import Prediction
-from consumer.noise.span_features import ner_scores
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.backends.torch_batches import TorchBatches
+from notesieve.consumer.ner.backends.torch_padded import PaddedForward
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.recognizer import Prediction
+from notesieve.consumer.noise.span_features import ner_scores
 from notesieve.training.precision import mixed_precision
 
 _BATCH_TOKENS = 1024

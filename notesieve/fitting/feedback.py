@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from consumer.arrays import Bools, Floats
-from consumer.bundle import Bundle, Reference
-from consumer.bundle.manifest import TREE_FILE
-from consumer.bundle.writing import write_bundle
-from consumer.noise.tree import Tree
+from notesieve.consumer.arrays import Bools, Floats
+from notesieve.consumer.bundle import Bundle, Reference
+from notesieve.consumer.bundle.manifest import TREE_FILE
+from notesieve.consumer.bundle.writing import write_bundle
+from notesieve.consumer.noise.tree import Tree
 from notesieve.fitting.baselines import BASELINES_FILE, COMPARED_BUDGETS, Baselines
 from notesieve.fitting.budget import FEWEST_RIGHT, Budget, below_cuts, choose_cuts
 from notesieve.fitting.feedback_comparison import Comparison, Judged, compare
@@ -21,7 +21,7 @@ from notesieve.fitting.feedback_tree import probabilities, repaired_tree
 from notesieve.fitting.reference import reference_statistics
 from notesieve.fitting.samples import Samples
 from notesieve.folders import make_folder
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 
 _FOLDS = 5
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Bools, Floats
+from notesieve.consumer.arrays import Bools, Floats
 from notesieve.evaluation.bootstrap import DRAWS, SEED, Estimate, ratio
 from notesieve.fitting.samples import Samples
 

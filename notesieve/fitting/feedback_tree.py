@@ -12,9 +12,9 @@ from scipy.special import expit, logit
 from sklearn.preprocessing import QuantileTransformer
 from sklearn.tree import DecisionTreeRegressor
 
-from consumer.arrays import Floats
-from consumer.bundle import Bundle
-from consumer.noise.tree import Judge, Leaf, Split, Tree
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.bundle import Bundle
+from notesieve.consumer.noise.tree import Judge, Leaf, Split, Tree
 from notesieve.fitting.samples import Samples
 from notesieve.fitting.trees import export_nodes
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from consumer.arrays import Bools, Floats
-from consumer.bundle import Manifest
-from consumer.bundle.manifest import PROBE_FILE, TREE_FILE
-from consumer.bundle.writing import write_bundle
-from consumer.ner.backends.choose import Runtime, choose_backend, reference_probe, resolve_device
-from consumer.ner.recognizer import Prediction, Recognizer
-from consumer.noise.density import DensitySettings
-from consumer.noise.features import Featurizer
-from consumer.noise.tree import Tree
-from consumer.stopwatch import Stopwatch
+from notesieve.consumer.arrays import Bools, Floats
+from notesieve.consumer.bundle import Manifest
+from notesieve.consumer.bundle.manifest import PROBE_FILE, TREE_FILE
+from notesieve.consumer.bundle.writing import write_bundle
+from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, reference_probe, resolve_device
+from notesieve.consumer.ner.recognizer import Prediction, Recognizer
+from notesieve.consumer.noise.density import DensitySettings
+from notesieve.consumer.noise.features import Featurizer
+from notesieve.consumer.noise.tree import Tree
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.fitting.baselines import (
     BASELINES_FILE,

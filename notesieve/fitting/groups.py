@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 
 GROUPS = ("pdm", "statistics", "span", "note", "lexicon")
 NOT_IN_THE_PAPER = ("span", "note", "lexicon")

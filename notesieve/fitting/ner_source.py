@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from consumer.bundle import Bundle
-from consumer.bundle.manifest import MANIFEST_FILE, NER_FOLDER, NerSource
-from consumer.ner.model import MODEL_FILES, NerModel, locate
-from consumer.noise.lexicon import LEXICON_FILE, Lexicon
+from notesieve.consumer.bundle import Bundle
+from notesieve.consumer.bundle.manifest import MANIFEST_FILE, NER_FOLDER, NerSource
+from notesieve.consumer.ner.model import MODEL_FILES, NerModel, locate
+from notesieve.consumer.noise.lexicon import LEXICON_FILE, Lexicon
 
 
 @dataclass(frozen=True)

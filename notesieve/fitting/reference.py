@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consumer.arrays import Bools, Floats
-from consumer.bundle import PROBABILITY_BUCKETS, Reference
+from notesieve.consumer.arrays import Bools, Floats
+from notesieve.consumer.bundle import PROBABILITY_BUCKETS, Reference
 from notesieve.fitting.samples import Samples
 
 

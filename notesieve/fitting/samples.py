@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Bools, Floats, Ints
-from consumer.ner.recognizer import Prediction
-from consumer.noise.features import Featurizer, matrix
+from notesieve.consumer.arrays import Bools, Floats, Ints
+from notesieve.consumer.ner.recognizer import Prediction
+from notesieve.consumer.noise.features import Featurizer, matrix
 from notesieve.corpora.notes import AnnotatedNote
 
 

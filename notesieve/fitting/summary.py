@@ -4,7 +4,7 @@ import numpy as np
 from rich.table import Table
 from rich.text import Text
 
-from consumer.arrays import Bools
+from notesieve.consumer.arrays import Bools
 from notesieve.fitting.budget import FEWEST_RIGHT, share_with_interval
 from notesieve.fitting.fit import Fitted
 

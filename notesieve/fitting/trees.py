@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
-from consumer.arrays import Floats, Ints
-from consumer.noise.tree import Leaf, Split
+from notesieve.consumer.arrays import Floats, Ints
+from notesieve.consumer.noise.tree import Leaf, Split
 from notesieve.fitting.samples import Samples
 
 _FOLDS = 5

@@ -18,8 +18,8 @@ from notesieve.review.figures import figures_of
 from notesieve.review.guard import RESPONSE_HEADERS, login_of, refusal_of
 from notesieve.review.ledger import Case, Ledger
 from notesieve.review.metrics import AuditedMetrics
-from shared.errors import NotesieveError
-from shared.events import Answer
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import Answer
 
 Reviewer = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 

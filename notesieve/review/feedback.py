@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 from confluent_kafka import KafkaError, KafkaException, Message
 
-from shared.events import Answer
-from shared.kafka import create_producer, failure, require_topics
-from shared.settings import Settings
-from shared.stream_events import FeedbackEvent
+from notesieve.shared.events import Answer
+from notesieve.shared.kafka import create_producer, failure, require_topics
+from notesieve.shared.settings import Settings
+from notesieve.shared.stream_events import FeedbackEvent
 
 _DELIVERY_MS = 10_000  # a reviewer is waiting
 

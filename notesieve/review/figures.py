@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Bools, Floats
+from notesieve.consumer.arrays import Bools, Floats
 from notesieve.fitting.budget import share_with_interval
 from notesieve.fitting.samples import Samples
 from notesieve.review.ledger import Snapshot
 from notesieve.review.weights import reviewed_samples
-from shared.events import Verdict
+from notesieve.shared.events import Verdict
 
 
 @dataclass(frozen=True)

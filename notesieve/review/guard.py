@@ -9,8 +9,8 @@ from pathlib import Path
 
 from starlette.requests import Request
 
-from shared.errors import ConfigError
-from shared.feeds.charsets import decode_text
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.feeds.charsets import decode_text
 
 SHORTEST_PASSWORD = 12
 MOST_BODY_BYTES = 1_000_000

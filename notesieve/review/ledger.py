@@ -12,13 +12,13 @@ import numpy as np
 from confluent_kafka import Message
 from pydantic import ValidationError
 
-from consumer.arrays import Floats
-from consumer.noise.explain import explain
-from shared.events import Answer, Verdict
-from shared.kafka import read_to_end
-from shared.logs import get_logger
-from shared.settings import Settings
-from shared.stream_events import AuditEvent, FeedbackEvent
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.noise.explain import explain
+from notesieve.shared.events import Answer, Verdict
+from notesieve.shared.kafka import read_to_end
+from notesieve.shared.logs import get_logger
+from notesieve.shared.settings import Settings
+from notesieve.shared.stream_events import AuditEvent, FeedbackEvent
 
 log = get_logger(__name__)
 

@@ -12,11 +12,11 @@ import uvicorn
 from notesieve.review.app import create_app
 from notesieve.review.feedback import FeedbackWriter
 from notesieve.review.ledger import Ledger
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.kafka import await_broker
+from notesieve.shared.logs import get_logger
+from notesieve.shared.settings import Settings
 from notesieve.subscriber import Subscriber
-from shared.errors import ConfigError
-from shared.kafka import await_broker
-from shared.logs import get_logger
-from shared.settings import Settings
 
 log = get_logger(__name__)
 

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints
+from notesieve.consumer.arrays import Floats, Ints
 from notesieve.fitting.samples import Samples
 from notesieve.review.ledger import Case
-from shared.events import Answer
+from notesieve.shared.events import Answer
 
 
 def sampling_weights(cases: Sequence[Case]) -> Floats:

@@ -10,16 +10,16 @@ import numpy as np
 import torch
 from transformers import AutoModelForMaskedLM
 
-from consumer.ner.model import framing_of
-from consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
-from consumer.ner.tokens import tokenize
+from notesieve.consumer.ner.model import framing_of
+from notesieve.consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
+from notesieve.consumer.ner.tokens import tokenize
 from notesieve.folders import make_folder
+from notesieve.shared.errors import ConfigError, CorpusError
 from notesieve.training.checkpoint import Checkpoint
 from notesieve.training.examples import Batch, shuffled_batches, shuffled_segments
 from notesieve.training.loop import Watcher, new_optimizer, optimise
 from notesieve.training.pretrained import Pretrained
 from notesieve.training.recipe import Schedule
-from shared.errors import ConfigError, CorpusError
 
 # As in BERT: the share of tokens to predict, and of those the shares that are masked and that are swapped.
 _CHOSEN, _MASKED, _SWAPPED = 0.15, 0.8, 0.1

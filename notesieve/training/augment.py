@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from notesieve.corpora.notes import AnnotatedNote, Mention
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 
 Names = Mapping[str, Sequence[str]]
 
@@ -129,7 +129,7 @@ def _mistyped(note: AnnotatedNote, rng: random.Random) -> Iterator[Edit]:
         at = rng.randrange(word.start() + 1, word.end() - 2)
         at_an_edge = any(at + 1 in (each.start, each.end) for each in note.mentions)
         if rng.random() < _TYPO_SHARE and not at_an_edge:
-            first, second = note.text[at : at + 2]
+            first, second = note.text[at], note.text[at + 1]
             yield Edit(at, at + 2, rng.choice([first, first + first + second, second + first]))
 
 

@@ -8,7 +8,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 
 
 class Checkpoint:

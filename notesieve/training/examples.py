@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from consumer.arrays import Ints, row_of
-from consumer.ner.model import NerModel
-from consumer.ner.networks.heads import NO_LOSS
-from consumer.ner.segments import split
-from consumer.ner.tokens import Tokens, tokenize
-from consumer.ner.windows import Framing, Windows, batches, frame
+from notesieve.consumer.arrays import Ints, row_of
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.networks.heads import NO_LOSS
+from notesieve.consumer.ner.segments import split
+from notesieve.consumer.ner.tokens import Tokens, tokenize
+from notesieve.consumer.ner.windows import Framing, Windows, batches, frame
 from notesieve.corpora.notes import AnnotatedNote
 
 

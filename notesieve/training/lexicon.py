@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from consumer.ner.characters import Characters
-from consumer.noise.lexicon import ANY_TYPE, Lexicon, Role, role_salts, string_keys
+from notesieve.consumer.ner.characters import Characters
+from notesieve.consumer.noise.lexicon import ANY_TYPE, Lexicon, Role, role_salts, string_keys
 from notesieve.corpora.notes import AnnotatedNote, Mention
 
 # A string that fewer notes hold may be a patient's name or number, so it is left out.

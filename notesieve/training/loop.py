@@ -8,11 +8,11 @@ from typing import Protocol
 import numpy as np
 import torch
 
+from notesieve.shared.errors import ConfigError
 from notesieve.training.checkpoint import Checkpoint
 from notesieve.training.examples import Batch
 from notesieve.training.precision import loss_scaler, mixed_precision
 from notesieve.training.recipe import Schedule
-from shared.errors import ConfigError
 
 _NEW_WEIGHTS_SPEED_UP = 10
 

@@ -12,16 +12,16 @@ from safetensors.torch import save
 from tokenizers import Tokenizer
 from transformers import AutoModel, AutoModelForTokenClassification
 
-from consumer.ner.model import TRAINING_KEY, NerModel, framing_of
-from consumer.ner.networks.heads import CrfHead
-from consumer.ner.networks.tagger import MODEL_TYPE, Tagger
-from consumer.ner.networks.words import SPELLING_BYTES
-from consumer.ner.tags import TagSet, bio_tags
-from consumer.ner.tokens import SHAPE_COUNT
+from notesieve.consumer.ner.model import TRAINING_KEY, NerModel, framing_of
+from notesieve.consumer.ner.networks.heads import CrfHead
+from notesieve.consumer.ner.networks.tagger import MODEL_TYPE, Tagger
+from notesieve.consumer.ner.networks.words import SPELLING_BYTES
+from notesieve.consumer.ner.tags import TagSet, bio_tags
+from notesieve.consumer.ner.tokens import SHAPE_COUNT
+from notesieve.shared.errors import ConfigError
 from notesieve.training.pretrained import Pretrained
 from notesieve.training.recipe import Head, Recipe
 from notesieve.training.vectors import read_vectors
-from shared.errors import ConfigError
 
 
 @dataclass(frozen=True)

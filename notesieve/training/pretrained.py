@@ -8,9 +8,9 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoTokenizer
 
-from consumer.ner.model import TRAINING_KEY, locate, open_tokenizer
-from consumer.ner.networks.loading import silence_transformers
-from shared.errors import ConfigError
+from notesieve.consumer.ner.model import TRAINING_KEY, locate, open_tokenizer
+from notesieve.consumer.ner.networks.loading import silence_transformers
+from notesieve.shared.errors import ConfigError
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from consumer.arrays import Bools
-from consumer.noise.lexicon import string_keys
+from notesieve.consumer.arrays import Bools
+from notesieve.consumer.noise.lexicon import string_keys
 
 TRAINING_NOTES_FILE = "training_notes.safetensors"  # in a model's folder
 CALIBRATION_NOTES_FILE = "calibration_notes.safetensors"  # in a bundle

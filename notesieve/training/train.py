@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from consumer.ner.backends.torch_padded import padded_inputs
-from consumer.ner.model import NerModel
-from consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
-from consumer.ner.networks.tagger import Tagger
-from consumer.ner.tokens import SHAPE_COUNT
-from consumer.noise.lexicon import LEXICON_FILE
+from notesieve.consumer.ner.backends.torch_padded import padded_inputs
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
+from notesieve.consumer.ner.networks.tagger import Tagger
+from notesieve.consumer.ner.tokens import SHAPE_COUNT
+from notesieve.consumer.noise.lexicon import LEXICON_FILE
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.folders import make_folder
+from notesieve.shared.errors import CorpusError
 from notesieve.training.augment import Names, roughen, swap_names
 from notesieve.training.checkpoint import Checkpoint
 from notesieve.training.examples import Batch, tagged_batches
@@ -26,7 +27,6 @@ from notesieve.training.network import Untrained, new_network
 from notesieve.training.provenance import TRAINING_NOTES_FILE, serialise_notes
 from notesieve.training.recipe import Recipe, Schedule
 from notesieve.training.validation import strict_f1
-from shared.errors import CorpusError
 
 _WITHOUT_SHAPES = 0.05  # the share of windows that hide case and spacing, for notes that have lost theirs
 

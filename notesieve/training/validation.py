@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import torch
 
-from consumer.ner.backends.torch_batches import TorchBatches
-from consumer.ner.backends.torch_padded import PaddedForward
-from consumer.ner.model import NerModel
-from consumer.ner.recognizer import Recognizer
-from consumer.stopwatch import Stopwatch
+from notesieve.consumer.ner.backends.torch_batches import TorchBatches
+from notesieve.consumer.ner.backends.torch_padded import PaddedForward
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.recognizer import Recognizer
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.fitting.samples import judged
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 
 _BATCH_TOKENS = 2048
 

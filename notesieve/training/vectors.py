@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-from consumer.arrays import Floats
-from shared.errors import ConfigError
-from shared.feeds.charsets import AS_WINDOWS_1252, evident_codec
+from notesieve.consumer.arrays import Floats
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.feeds.charsets import AS_WINDOWS_1252, evident_codec
 
 _PAD, _UNKNOWN = "[PAD]", "[UNK]"
 

@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Literal
 
-from producer.publisher import NoteRefused, Publisher
-from shared.errors import NotesieveError
-from shared.events import Note
-from shared.feeds import Unreadable
-from shared.feeds.columns import ReadOptions
-from shared.feeds.files import read_file
-from shared.feeds.hl7.messages import Segment, parse_header, split_messages
-from shared.feeds.outcomes import FeedError
+from notesieve.producer.publisher import NoteRefused, Publisher
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import Note
+from notesieve.shared.feeds import Unreadable
+from notesieve.shared.feeds.columns import ReadOptions
+from notesieve.shared.feeds.files import read_file
+from notesieve.shared.feeds.hl7.messages import Segment, parse_header, split_messages
+from notesieve.shared.feeds.outcomes import FeedError
 
 _NO_HEADER = parse_header("MSH|^~\\&|")
 

@@ -4,7 +4,7 @@ import socket
 import time
 from collections.abc import Iterator
 
-from shared.errors import NotesieveError
+from notesieve.shared.errors import NotesieveError
 
 START, END = b"\x0b", b"\x1c"
 _HEAD_BYTES = 4096

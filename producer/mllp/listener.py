@@ -9,10 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from producer.mllp.acknowledgements import Answer, acknowledgement
-from producer.mllp.frames import FrameTooLarge, drain, frame, read_frames
-from shared.errors import ConfigError
-from shared.logs import describe, get_logger
+from notesieve.producer.mllp.acknowledgements import Answer, acknowledgement
+from notesieve.producer.mllp.frames import FrameTooLarge, drain, frame, read_frames
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.logs import describe, get_logger
 
 log = get_logger(__name__)
 

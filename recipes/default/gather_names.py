@@ -57,10 +57,14 @@ def _catalogued(folder: Path) -> Iterator[tuple[str, str]]:
         trees = {number[:3] for number in row["category"].split("|")}
         if "E04" in trees and _OPERATION.search(row["name"]):
             yield "surgery", row["name"]
-        elif any(tree.startswith("C") for tree in trees) and not trees & {"C04", "C16", "C22"}:
-            # Not neoplasms, which have types of their own, nor rare inherited and animal diseases, nor headings.
-            if not row["name"].endswith(("Diseases", "Disorders", "Injuries", "Infections")):
-                yield "problem", row["name"]
+        elif _is_a_problem(row["name"], trees):
+            yield "problem", row["name"]
+
+
+def _is_a_problem(name: str, trees: set[str]) -> bool:
+    """A disease, but no neoplasm, which has types of its own, no inherited or animal disease, and no heading."""
+    is_a_heading = name.endswith(("Diseases", "Disorders", "Injuries", "Infections"))
+    return any(tree.startswith("C") for tree in trees) and not trees & {"C04", "C16", "C22"} and not is_a_heading
 
 
 def _abbreviations(folder: Path, names: dict[str, set[str]]) -> Iterator[tuple[str, str]]:

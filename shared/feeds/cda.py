@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from shared.feeds.dates import compact_time
-from shared.feeds.documents.attachments import cda_text
-from shared.feeds.documents.xml import Element
-from shared.feeds.notes import Draft
-from shared.feeds.outcomes import FeedError, Outcome
+from notesieve.shared.feeds.dates import compact_time
+from notesieve.shared.feeds.documents.attachments import cda_text
+from notesieve.shared.feeds.documents.xml import Element
+from notesieve.shared.feeds.notes import Draft
+from notesieve.shared.feeds.outcomes import FeedError, Outcome
 
 _STATUSES = {"nullified": "retracted", "cancelled": "retracted", "active": "preliminary"}
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from shared.events import Note
-from shared.feeds.dates import DateOrder, parse_time
-from shared.feeds.notes import make_note
-from shared.feeds.outcomes import FeedError, Unreadable
+from notesieve.shared.events import Note
+from notesieve.shared.feeds.dates import DateOrder, parse_time
+from notesieve.shared.feeds.notes import make_note
+from notesieve.shared.feeds.outcomes import FeedError, Unreadable
 
 # Other names for a field, best first. They count only where its own name is missing.
 _ALIASES = {

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Literal
 
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.outcomes import FeedError
 
 DateOrder = Literal["day-first", "month-first"]
 

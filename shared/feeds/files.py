@@ -8,18 +8,18 @@ from io import BufferedIOBase, BufferedReader
 from itertools import chain
 from pathlib import PurePath
 
-from shared.events import Note
-from shared.feeds.charsets import decode_chunks, evident_codec
-from shared.feeds.columns import ReadOptions, find_columns, note_from_row
-from shared.feeds.documents.attachments import GZIP_MARK, kind_of, read_document
-from shared.feeds.documents.xml import decode_markup
-from shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, Format, detect, read_json, read_xml
-from shared.feeds.hl7.reports import read_hl7
-from shared.feeds.json_values import json_values
-from shared.feeds.limits import MAX_RECORD_BYTES, too_large
-from shared.feeds.notes import make_note, stand_in_id
-from shared.feeds.outcomes import FeedError, Outcome, Skipped
-from shared.feeds.tables import find_header, read_table
+from notesieve.shared.events import Note
+from notesieve.shared.feeds.charsets import decode_chunks, evident_codec
+from notesieve.shared.feeds.columns import ReadOptions, find_columns, note_from_row
+from notesieve.shared.feeds.documents.attachments import GZIP_MARK, kind_of, read_document
+from notesieve.shared.feeds.documents.xml import decode_markup
+from notesieve.shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, Format, detect, read_json, read_xml
+from notesieve.shared.feeds.hl7.reports import read_hl7
+from notesieve.shared.feeds.json_values import json_values
+from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large
+from notesieve.shared.feeds.notes import make_note, stand_in_id
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped
+from notesieve.shared.feeds.tables import find_header, read_table
 
 # Where the bytes don't tell, the name does: a damaged feed must not pass for one note in plain text.
 _SUFFIXES: dict[str, Format] = {

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
-from shared.feeds.cda import read_cda
-from shared.feeds.documents.xml import name_of, parse_xml
-from shared.feeds.fhir.nodes import from_xml, nodes
-from shared.feeds.fhir.resources import read_resource
-from shared.feeds.hl7.messages import HEADER
-from shared.feeds.json_values import Located
-from shared.feeds.outcomes import FeedError, Outcome, Unreadable
+from notesieve.shared.feeds.cda import read_cda
+from notesieve.shared.feeds.documents.xml import name_of, parse_xml
+from notesieve.shared.feeds.fhir.nodes import from_xml, nodes
+from notesieve.shared.feeds.fhir.resources import read_resource
+from notesieve.shared.feeds.hl7.messages import HEADER
+from notesieve.shared.feeds.json_values import Located
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Unreadable
 
 Format = Literal["hl7", "json", "xml"]
 NoteReader = Callable[[Mapping[str, object]], Iterable[Outcome]]

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from shared.feeds.limits import MAX_RECORD_BYTES, check_items, too_deep, too_large
-from shared.feeds.lines import split_lines
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, check_items, too_deep, too_large
+from notesieve.shared.feeds.lines import split_lines
+from notesieve.shared.feeds.outcomes import FeedError
 
 _DECODER = json.JSONDecoder(strict=False)  # senders leave tabs and line ends unescaped in strings
 # Between values: the byte order marks of joined files, and the comments and fences of pasted ones.

@@ -1,7 +1,7 @@
-"""The readers' limits. Those on a note itself are in `shared.events`."""
+"""The readers' limits. Those on a note itself are in `notesieve.shared.events`."""
 
-from shared.events import MAX_NOTE_CHARACTERS
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.events import MAX_NOTE_CHARACTERS
+from notesieve.shared.feeds.outcomes import FeedError
 
 MEBIBYTE = 2**20
 

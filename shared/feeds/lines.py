@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 
-from shared.feeds.limits import MAX_RECORD_BYTES
+from notesieve.shared.feeds.limits import MAX_RECORD_BYTES
 
 
 def split_lines(chunks: Iterable[str]) -> Iterator[str | None]:

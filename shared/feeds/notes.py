@@ -7,8 +7,8 @@ from datetime import datetime
 
 from pydantic import ValidationError
 
-from shared.events import MAX_NAME_CHARACTERS, Note
-from shared.feeds.outcomes import FeedError, Outcome, Reason, Skipped, Unreadable
+from notesieve.shared.events import MAX_NAME_CHARACTERS, Note
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Reason, Skipped, Unreadable
 
 _REASONS: dict[str, Reason] = {"string_too_long": "too_large", "too_long": "too_large", "too_deep": "too_deep"}
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from shared.errors import NotesieveError
-from shared.events import MAX_NAME_CHARACTERS, Note, encodable
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import MAX_NAME_CHARACTERS, Note, encodable
 
 SkipReason = Literal["tombstone", "empty", "no_text", "other_type"]
 Reason = Literal[

@@ -2,15 +2,21 @@
 
 from collections.abc import Iterator
 
-from shared.events import Note
-from shared.feeds.charsets import decode_chunks, evident_codec
-from shared.feeds.documents.xml import decode_markup
-from shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, detect, read_json, read_xml
-from shared.feeds.hl7.reports import read_hl7
-from shared.feeds.json_values import json_values, single_object
-from shared.feeds.limits import MAX_EXPANDED_BYTES, MAX_FAULTS_PER_RECORD, MAX_ITEMS, MAX_RECORD_BYTES, too_large
-from shared.feeds.notes import make_note
-from shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
+from notesieve.shared.events import Note
+from notesieve.shared.feeds.charsets import decode_chunks, evident_codec
+from notesieve.shared.feeds.documents.xml import decode_markup
+from notesieve.shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, detect, read_json, read_xml
+from notesieve.shared.feeds.hl7.reports import read_hl7
+from notesieve.shared.feeds.json_values import json_values, single_object
+from notesieve.shared.feeds.limits import (
+    MAX_EXPANDED_BYTES,
+    MAX_FAULTS_PER_RECORD,
+    MAX_ITEMS,
+    MAX_RECORD_BYTES,
+    too_large,
+)
+from notesieve.shared.feeds.notes import make_note
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
 
 
 def decode_record(data: bytes | None, feed: str | None = None) -> Iterator[Outcome]:

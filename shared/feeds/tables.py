@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from shared.feeds.columns import ReadOptions, find_columns, fold, note_from_row
-from shared.feeds.limits import MAX_RECORD_BYTES, too_large
-from shared.feeds.lines import split_lines
-from shared.feeds.outcomes import FeedError, Outcome, Unreadable
+from notesieve.shared.feeds.columns import ReadOptions, find_columns, fold, note_from_row
+from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large
+from notesieve.shared.feeds.lines import split_lines
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Unreadable
 
 _DELIMITERS = ",;\t|"
 _Line = tuple[int, str | None]

@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from shared.kafka import create_admin
+from notesieve.shared.kafka import create_admin
 from tests.chaos.stage import TRANSACTION_SECONDS
 
 PAST_THE_SESSION_TIMEOUT = 5

@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 
 from deploy.kafka.cluster import Cluster
-from shared.kafka import create_producer
+from notesieve.shared.kafka import create_producer
 from tests.chaos.checker import check
 from tests.support.kafka import Sandbox
 from tests.support.workers import Fleet

@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from consumer.worker.errors import Fenced
+from notesieve.consumer.worker.errors import Fenced
 from tests.chaos import faults
 from tests.chaos.checker import check
 from tests.chaos.stage import NEWER_PROTOCOL, quick_cluster, staged

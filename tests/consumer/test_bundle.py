@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from consumer.bundle import DEFAULT_BUNDLE, Bundle
-from consumer.bundle.writing import write_bundle
-from shared.errors import BundleError
+from notesieve.consumer.bundle import DEFAULT_BUNDLE, Bundle
+from notesieve.consumer.bundle.writing import write_bundle
+from notesieve.shared.errors import BundleError
 
 
 @pytest.fixture

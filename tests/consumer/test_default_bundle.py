@@ -2,7 +2,7 @@
 
 import pytest
 
-from shared.events import Note
+from notesieve.shared.events import Note
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from consumer.events import ResultTooLarge, encode, result_events
-from consumer.results import Entity, Result, Step
-from shared.events import Note, ResultEvent
+from notesieve.consumer.events import ResultTooLarge, encode, result_events
+from notesieve.consumer.results import Entity, Result, Step
+from notesieve.shared.events import Note, ResultEvent
 
 
 def entity(start, verdict="strong", text="ER"):

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from consumer.pipeline import Pipeline
-from shared.events import Note
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.shared.events import Note
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_a_notes_entities_depend_on_neither_batch_nor_order_nor_cache(notes, bac
     assert {entity.verdict for found in alone.values() for entity, _ in found} == {"strong", "weak"}
     assert outcome(plain.process(notes).results) == alone
 
-    monkeypatch.setattr("consumer.ner.recognizer._CHUNK_CHARACTERS", 2000)
+    monkeypatch.setattr("notesieve.consumer.ner.recognizer._CHUNK_CHARACTERS", 2000)
     cached = Pipeline.load(device="cpu", backend=backend, threads=1)
     assert outcome(cached.process(notes[::-1]).results) == alone
     again = cached.process(notes)
@@ -50,5 +50,8 @@ def test_no_notes_give_no_results(pipeline):
 
 
 def test_a_cpu_worker_starts_without_torch():
-    program = "import sys, consumer.pipeline as p; print(p.Pipeline.load(device='cpu').backend, 'torch' in sys.modules)"
+    program = (
+        "import sys, notesieve.consumer.pipeline as p;"
+        "print(p.Pipeline.load(device='cpu').backend, 'torch' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["onnx-int8", "False"]

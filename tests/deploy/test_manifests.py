@@ -11,7 +11,7 @@ import yaml
 
 from benchmarks.worker_process import ROOT
 from notesieve.cli import app
-from shared.sources import load_settings
+from notesieve.shared.sources import load_settings
 from tests.support.review import program
 
 DEPLOY = ROOT / "deploy"

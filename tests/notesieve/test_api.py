@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import notesieve
-from shared.events import MAX_NOTE_CHARACTERS
+from notesieve.shared.events import MAX_NOTE_CHARACTERS
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,7 +7,7 @@ from notesieve.cli.fit import parse_budget
 from notesieve.fitting.budget import Budget, below_cuts, choose_cuts, tree_cuts
 from notesieve.fitting.samples import Samples
 from notesieve.fitting.trees import Grown, distilled_tree, grow
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 
 LABELS = ["easy", "hard", "rare"]
 

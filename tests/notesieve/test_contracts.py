@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from notesieve.contracts import FOLDER, contracts
-from shared.settings import TopicSettings
+from notesieve.shared.settings import TopicSettings
 
 COMMITTED = Path(__file__).parents[2] / FOLDER
 

@@ -4,14 +4,14 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from consumer.bundle import Bundle
+from notesieve.consumer.bundle import Bundle
 from notesieve.fitting.budget import Budget, below_cuts
 from notesieve.fitting.feedback import refit
 from notesieve.fitting.feedback_reviews import reviews_of
 from notesieve.fitting.feedback_tree import probabilities
 from notesieve.review.ledger import Snapshot
-from shared.errors import CorpusError
-from shared.events import Note
+from notesieve.shared.errors import CorpusError
+from notesieve.shared.events import Note
 from tests.support.commands import finished
 from tests.support.kafka import wait_for
 from tests.support.models import write_notes

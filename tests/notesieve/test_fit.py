@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
-from consumer.bundle import DEFAULT_BUNDLE, Bundle
+from notesieve.consumer.bundle import DEFAULT_BUNDLE, Bundle
 from notesieve.corpora import read_corpus
 from notesieve.evaluation.run import run_trial
 from notesieve.fitting.fit import FitSettings, fit
 from notesieve.fitting.ner_source import Ner
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 from tests.support.commands import finished
 from tests.support.models import INVENTED_NOTES, write_notes
 

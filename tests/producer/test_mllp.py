@@ -14,15 +14,15 @@ import trustme
 from confluent_kafka import Producer
 from hl7.client import MLLPClient
 
-from producer.mllp.acknowledgements import Answer, deliver
-from producer.mllp.frames import frame
-from producer.mllp.listener import Limits, Listener, parse_address, tls_context
-from producer.publisher import Publisher
-from shared.errors import ConfigError
-from shared.events import Note
-from shared.feeds.columns import ReadOptions
-from shared.kafka import BrokerError, read_to_end
-from shared.settings import Settings
+from notesieve.producer.mllp.acknowledgements import Answer, deliver
+from notesieve.producer.mllp.frames import frame
+from notesieve.producer.mllp.listener import Limits, Listener, parse_address, tls_context
+from notesieve.producer.publisher import Publisher
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.events import Note
+from notesieve.shared.feeds.columns import ReadOptions
+from notesieve.shared.kafka import BrokerError, read_to_end
+from notesieve.shared.settings import Settings
 from tests.support import feeds
 from tests.support.kafka import wait_for
 from tests.support.producing import publish

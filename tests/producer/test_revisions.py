@@ -1,8 +1,8 @@
 import time
 
-from producer import revisions
-from producer.revisions import RevisionClock
-from shared.events import Note
+from notesieve.producer import revisions
+from notesieve.producer.revisions import RevisionClock
+from notesieve.shared.events import Note
 
 NOTE = Note(note_id="a", text="")
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from shared.events import MAX_NOTE_CHARACTERS, Note
+from notesieve.shared.events import MAX_NOTE_CHARACTERS, Note
 
 
 @pytest.mark.parametrize(("given", "read"), [(17, "17"), (17.0, "17"), (2**70, str(2**70)), ("007", "007")])

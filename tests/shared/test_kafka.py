@@ -1,10 +1,10 @@
 import pytest
 
-from shared.errors import ConfigError
-from shared.events import Note
-from shared.kafka import create_consumer, create_producer, user_properties
-from shared.keys import identity_key, note_key
-from shared.settings import KafkaSettings
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.events import Note
+from notesieve.shared.kafka import create_consumer, create_producer, user_properties
+from notesieve.shared.keys import identity_key, note_key
+from notesieve.shared.settings import KafkaSettings
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,15 @@ from pathlib import Path
 
 PROGRAM = """
 import logging, sys, threading, warnings
-from shared.logs import configure_logging, get_logger
-from shared.settings import LogSettings
+from notesieve.shared.logs import configure_logging, get_logger
+from notesieve.shared.settings import LogSettings
 
 def fail():
     raise ValueError(sys.argv[1])
 
 configure_logging(LogSettings())
-get_logger("consumer.step").debug("too_quiet")
-get_logger("consumer.step").info("done", offset=7)
+get_logger("notesieve.consumer.step").debug("too_quiet")
+get_logger("notesieve.consumer.step").info("done", offset=7)
 logging.getLogger("pypdf").warning(f"bad object {sys.argv[1]}")
 warnings.warn(sys.argv[1])
 thread = threading.Thread(target=fail)

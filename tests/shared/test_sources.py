@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from shared.errors import ConfigError
-from shared.settings import Settings
-from shared.sources import load_settings
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.settings import Settings
+from notesieve.shared.sources import load_settings
 
 TOML = """
 group = "file"

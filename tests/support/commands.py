@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from consumer.events import result_events
-from consumer.results import Entity, Result, Step
-from shared.events import Note
+from notesieve.consumer.events import result_events
+from notesieve.consumer.results import Entity, Result, Step
+from notesieve.shared.events import Note
 
 _ROOT = Path(__file__).parents[2]
 

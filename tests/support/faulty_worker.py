@@ -15,7 +15,7 @@ import sys
 import time
 from pathlib import Path
 
-from shared.errors import BackendError
+from notesieve.shared.errors import BackendError
 
 STEPS = ("inferred", "begun", "half_produced", "produced", "offsets_sent", "committed")
 TRIGGER = Path("trigger")
@@ -111,9 +111,9 @@ class SteppedProducer:
 
 
 def main():
-    from consumer.pipeline import Pipeline
-    from consumer.worker import commit, decode
     from notesieve import cli
+    from notesieve.consumer.pipeline import Pipeline
+    from notesieve.consumer.worker import commit, decode
 
     Pipeline.process = poisoned(Pipeline.process)
     decode.decode_record = poisoned_reader(decode.decode_record)

@@ -7,10 +7,10 @@ import zlib
 from pathlib import PurePath
 from typing import Any
 
-from shared.events import Note
-from shared.feeds import Outcome, decode_record
-from shared.feeds.columns import ReadOptions
-from shared.feeds.files import read_file
+from notesieve.shared.events import Note
+from notesieve.shared.feeds import Outcome, decode_record
+from notesieve.shared.feeds.columns import ReadOptions
+from notesieve.shared.feeds.files import read_file
 
 Json = dict[str, object]
 

@@ -6,9 +6,9 @@ import sys
 import time
 from typing import get_args
 
-from producer.mllp.acknowledgements import Answer, acknowledgement
-from shared.events import Note
-from shared.feeds import Reason, Unreadable
+from notesieve.producer.mllp.acknowledgements import Answer, acknowledgement
+from notesieve.shared.events import Note
+from notesieve.shared.feeds import Reason, Unreadable
 from tests.support import feeds as f
 
 _RTF = f.rtf(r"\uc1 M\'e9\u8805?{\f1 m}{\v a}{\*\x b}{\pict\bin2 ab}10{\super 9}\par\f3\'9a\'62\cell\row")

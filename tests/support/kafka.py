@@ -23,8 +23,8 @@ from confluent_kafka.admin import NewTopic
 
 from deploy.kafka.cluster import Cluster
 from deploy.kafka.jars import missing_tools
-from shared.kafka import create_admin, create_producer, read_to_end, require_topics
-from shared.settings import Settings, TopicSettings
+from notesieve.shared.kafka import create_admin, create_producer, read_to_end, require_topics
+from notesieve.shared.settings import Settings, TopicSettings
 
 IMAGE = "confluentinc/cp-kafka:7.6.0"
 

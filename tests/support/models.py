@@ -12,8 +12,8 @@ INVENTED_NOTES = ROOT / "recipes" / "default" / "notes.jsonl"
 
 def hub_model(name):
     """The model's folder. With no network the test skips, except in CI."""
-    from consumer.ner.model import locate
-    from shared.errors import BundleError
+    from notesieve.consumer.ner.model import locate
+    from notesieve.shared.errors import BundleError
 
     try:
         return locate(name)

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from producer.publisher import Publisher
+from notesieve.producer.publisher import Publisher
 
 PRODUCE = [sys.executable, "-m", "notesieve", "produce"]
 

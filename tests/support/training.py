@@ -1,9 +1,9 @@
 """A corpus that a tiny network can learn in seconds."""
 
-from consumer.ner.backends.choose import Runtime, choose_backend, reference_probe
-from consumer.ner.model import NerModel
-from consumer.ner.recognizer import Recognizer
-from consumer.stopwatch import Stopwatch
+from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, reference_probe
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.recognizer import Recognizer
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora.notes import AnnotatedNote, Mention
 from notesieve.training.recipe import Schedule
 

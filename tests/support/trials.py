@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from consumer.noise.tree import Leaf, Split, Tree
-from consumer.results import Entity, Step
+from notesieve.consumer.noise.tree import Leaf, Split, Tree
+from notesieve.consumer.results import Entity, Step
 from notesieve.corpora import AnnotatedNote, Mention
 from notesieve.evaluation.trial import FilterRun, Trial
 

@@ -8,8 +8,8 @@ from confluent_kafka import KafkaException, TopicPartition
 from prometheus_client import generate_latest
 
 from benchmarks.worker_process import NOTESIEVE, WorkerProcess, command_environment
-from consumer.worker import running
-from shared.kafka import create_consumer
+from notesieve.consumer.worker import running
+from notesieve.shared.kafka import create_consumer
 from tests.support.kafka import wait_for
 
 FAULTY_WORKER = (sys.executable, "-m", "tests.support.faulty_worker")

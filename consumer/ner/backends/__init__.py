@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from consumer.arrays import Floats
-from consumer.ner.windows import Windows
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.windows import Windows
 
 
 class Backend(Protocol):

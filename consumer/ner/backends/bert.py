@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from consumer.arrays import Floats
-from consumer.ner.model import NerModel
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.model import NerModel
 
 
 class Unsupported(Exception):

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from consumer.arrays import Floats
-from consumer.ner.backends import Backend
-from consumer.ner.windows import Windows
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.backends import Backend
+from notesieve.consumer.ner.windows import Windows
 
 _ENTRY_OVERHEAD_BYTES = 300  # the key, the array's header and the dictionary's slot
 

@@ -5,13 +5,13 @@ import logging
 import re
 from dataclasses import dataclass
 
-from consumer.ner.backends import Backend
-from consumer.ner.backends.bert import Unsupported
-from consumer.ner.backends.cores import usable_cores
-from consumer.ner.backends.probe import Probe
-from consumer.ner.backends.streams import Streams
-from consumer.ner.model import NerModel
-from shared.errors import BackendError, ConfigError
+from notesieve.consumer.ner.backends import Backend
+from notesieve.consumer.ner.backends.bert import Unsupported
+from notesieve.consumer.ner.backends.cores import usable_cores
+from notesieve.consumer.ner.backends.probe import Probe
+from notesieve.consumer.ner.backends.streams import Streams
+from notesieve.consumer.ner.model import NerModel
+from notesieve.shared.errors import BackendError, ConfigError
 
 logger = logging.getLogger(__name__)
 
@@ -99,21 +99,21 @@ def _checked(name: str, model: NerModel, device: str, runtime: Runtime, probe: P
 def _start(name: str, model: NerModel, device: str, runtime: Runtime) -> Backend:
     threads = runtime.threads or usable_cores()
     if name.startswith("onnx"):
-        from consumer.ner.backends.onnx_session import onnx_reader
+        from notesieve.consumer.ner.backends.onnx_session import onnx_reader
 
         return Streams(name, onnx_reader(model, int8=name == "onnx-int8"), threads)
 
     import torch
 
-    from consumer.ner.backends.torch_batches import Forward, TorchBatches, torch_reader
+    from notesieve.consumer.ner.backends.torch_batches import Forward, TorchBatches, torch_reader
 
     forward: Forward
     if name == "torch-packed":
-        from consumer.ner.backends.torch_packed import PackedForward
+        from notesieve.consumer.ner.backends.torch_packed import PackedForward
 
         forward = PackedForward(model, torch.device(device))
     else:
-        from consumer.ner.backends.torch_padded import PaddedForward
+        from notesieve.consumer.ner.backends.torch_padded import PaddedForward
 
         forward = PaddedForward(model, torch.device(device))
     torch.set_num_threads(threads)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from consumer.ner.backends.bert import Affine, Bert
+from notesieve.consumer.ner.backends.bert import Affine, Bert
 
 _FUSED = "com.microsoft"
 _INPUTS = ("ids", "types", "positions")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints
-from consumer.ner.backends.bert import Unsupported, read_bert
-from consumer.ner.backends.streams import ReadWindow
-from consumer.ner.model import NerModel
+from notesieve.consumer.arrays import Floats, Ints
+from notesieve.consumer.ner.backends.bert import Unsupported, read_bert
+from notesieve.consumer.ner.backends.streams import ReadWindow
+from notesieve.consumer.ner.model import NerModel
 
 # ONNX Runtime reports its use to its maker unless this is set before it loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -55,7 +55,7 @@ def _open_session(model: NerModel, weight_bits: int | None) -> onnxruntime.Infer
 
 def _built_graph(model: NerModel, weight_bits: int | None, name: str) -> Path | bytes:
     """The cached file if it can be written, since a session that is given bytes keeps them for life."""
-    from consumer.ner.backends.onnx_graph import build_graph
+    from notesieve.consumer.ner.backends.onnx_graph import build_graph
 
     graph: bytes = build_graph(read_bert(model), weight_bits).SerializeToString()
     try:

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from consumer.arrays import Floats
-from consumer.ner.backends import Backend
-from consumer.ner.model import NerModel
-from consumer.ner.tokens import tokenize
-from consumer.ner.windows import Windows, frame
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.backends import Backend
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.tokens import tokenize
+from notesieve.consumer.ner.windows import Windows, frame
 
 _SEGMENTS = (
     "No fever.",

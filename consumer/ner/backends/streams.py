@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from consumer.arrays import Floats, Ints
-from consumer.ner.windows import Windows
+from notesieve.consumer.arrays import Floats, Ints
+from notesieve.consumer.ner.windows import Windows
 
 # From one window's ids and types, gives (positions, tags). Many threads call it at once.
 ReadWindow = Callable[[Ints, Ints], Floats]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from consumer.arrays import Floats, Ints
-from consumer.ner.backends.streams import ReadWindow
-from consumer.ner.windows import Windows, batches
+from notesieve.consumer.arrays import Floats, Ints
+from notesieve.consumer.ner.backends.streams import ReadWindow
+from notesieve.consumer.ner.windows import Windows, batches
 
 # Gives (positions, tags) for one batch, on the device.
 Forward = Callable[[Windows], torch.Tensor]

@@ -7,11 +7,11 @@ import torch
 from torch.nn import functional
 from torch.nn.attention.varlen import varlen_attn
 
-from consumer.arrays import Floats, row_of
-from consumer.ner.backends.bert import Affine, read_bert
-from consumer.ner.backends.torch_batches import precision_on, to_device
-from consumer.ner.model import NerModel
-from consumer.ner.windows import Windows
+from notesieve.consumer.arrays import Floats, row_of
+from notesieve.consumer.ner.backends.bert import Affine, read_bert
+from notesieve.consumer.ner.backends.torch_batches import precision_on, to_device
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.windows import Windows
 
 _Pair = tuple[torch.Tensor, torch.Tensor]
 

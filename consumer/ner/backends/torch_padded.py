@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from consumer.ner.backends.torch_batches import precision_on, to_device
-from consumer.ner.model import NerModel
-from consumer.ner.networks.loading import load_network
-from consumer.ner.windows import Windows
+from notesieve.consumer.ner.backends.torch_batches import precision_on, to_device
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.networks.loading import load_network
+from notesieve.consumer.ner.windows import Windows
 
 
 class PaddedForward:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from consumer.ner.networks.lstm import mirrored
+from notesieve.consumer.ner.networks.lstm import mirrored
 
 _RULED_OUT = -1e4
 _AGAINST_BIO = -5.0  # where the score of an I that doesn't follow its own type starts

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from consumer.ner.networks.crf import Crf
-from consumer.ner.networks.lstm import BiLstm
-from consumer.ner.networks.words import SPELLING_BYTES, CharacterEmbedding, Words
-from consumer.ner.tokens import SHAPE_COUNT
+from notesieve.consumer.ner.networks.crf import Crf
+from notesieve.consumer.ner.networks.lstm import BiLstm
+from notesieve.consumer.ner.networks.words import SPELLING_BYTES, CharacterEmbedding, Words
+from notesieve.consumer.ner.tokens import SHAPE_COUNT
 
 NO_LOSS = -100  # the tag of a piece that teaches nothing
 

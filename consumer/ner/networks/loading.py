@@ -7,9 +7,9 @@ from safetensors.torch import load_file
 from transformers import AutoModelForTokenClassification
 from transformers.utils import logging as transformers_logging
 
-from consumer.ner.model import NerModel
-from consumer.ner.networks.tagger import MODEL_TYPE, Tagger
-from shared.errors import BundleError
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.networks.tagger import MODEL_TYPE, Tagger
+from notesieve.shared.errors import BundleError
 
 
 def load_network(model: NerModel, dtype: torch.dtype) -> Any:

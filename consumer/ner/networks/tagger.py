@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
-from consumer.ner.networks.heads import CrfHead, PieceHead, Pieces
-from consumer.ner.tokens import SHAPE_COUNT
+from notesieve.consumer.ner.networks.heads import CrfHead, PieceHead, Pieces
+from notesieve.consumer.ner.tokens import SHAPE_COUNT
 
 MODEL_TYPE = "notesieve-tagger"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from consumer.ner.tokens import SHAPE_COUNT
+from notesieve.consumer.ner.tokens import SHAPE_COUNT
 
 SPELLING_BYTES = 24  # of a word's UTF-8; the rest is not read
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from shared.feeds.charsets import decode_text, evident_codec
-from shared.feeds.documents.encodings import from_base64, inflate
-from shared.feeds.documents.html import html_text
-from shared.feeds.documents.narrative import narrative_text
-from shared.feeds.documents.rtf import rtf_text
-from shared.feeds.documents.xml import Element, decode_markup, parse_xml
-from shared.feeds.limits import check_length, too_deep
-from shared.feeds.outcomes import FeedError, Reason
+from notesieve.shared.feeds.charsets import decode_text, evident_codec
+from notesieve.shared.feeds.documents.encodings import from_base64, inflate
+from notesieve.shared.feeds.documents.html import html_text
+from notesieve.shared.feeds.documents.narrative import narrative_text
+from notesieve.shared.feeds.documents.rtf import rtf_text
+from notesieve.shared.feeds.documents.xml import Element, decode_markup, parse_xml
+from notesieve.shared.feeds.limits import check_length, too_deep
+from notesieve.shared.feeds.outcomes import FeedError, Reason
 
 Kind = Literal["plain", "html", "rtf", "cda", "pdf"]
 KINDS: tuple[Kind, ...] = ("plain", "html", "rtf", "cda", "pdf")  # the most faithful first
@@ -48,7 +48,9 @@ def read_document(data: bytes, content_type: str = "", wrappings: int = 0) -> Do
     charset = named[1] if (named := _CHARSET.search(content_type)) else None
     match kind_of(data, content_type):
         case "pdf":
-            from shared.feeds.documents.pdf import pdf_text  # pypdf is slow to import, and most feeds never need it
+            from notesieve.shared.feeds.documents.pdf import (
+                pdf_text,  # pypdf is slow to import, and most feeds never need it
+            )
 
             return Document("pdf", pdf_text(data))
         case "rtf":

@@ -4,8 +4,8 @@ import binascii
 import re
 import zlib
 
-from shared.feeds.limits import MAX_EXPANDED_BYTES, too_large
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.limits import MAX_EXPANDED_BYTES, too_large
+from notesieve.shared.feeds.outcomes import FeedError
 
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 

@@ -4,9 +4,9 @@ import re
 
 from lxml import etree
 
-from shared.feeds.documents.layout import Layout
-from shared.feeds.limits import check_items
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.documents.layout import Layout
+from notesieve.shared.feeds.limits import check_items
+from notesieve.shared.feeds.outcomes import FeedError
 
 _PIECE = 2**16
 # Older parsers take `<5 mm` for a tag, and all take `<LLN` for one.

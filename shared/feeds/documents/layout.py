@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from shared.feeds.documents.glyphs import Glyphs, as_shown, glyphs_of, needs_caret
-from shared.feeds.limits import MAX_HTML_DEPTH, check_length, too_deep
+from notesieve.shared.feeds.documents.glyphs import Glyphs, as_shown, glyphs_of, needs_caret
+from notesieve.shared.feeds.limits import MAX_HTML_DEPTH, check_length, too_deep
 
 # A blank line after a row or an item, since a single line end may be mere wrapping, which a negation reaches across.
 _BREAKS = {

@@ -1,8 +1,8 @@
 """The narrative of a CDA document's sections."""
 
-from shared.feeds.documents.layout import Layout
-from shared.feeds.documents.xml import Element, lay_out
-from shared.feeds.limits import check_length
+from notesieve.shared.feeds.documents.layout import Layout
+from notesieve.shared.feeds.documents.xml import Element, lay_out
+from notesieve.shared.feeds.limits import check_length
 
 _AS_HTML = {"title": "h1", "text": "div", "paragraph": "p", "list": "ul", "item": "li", "footnote": "label"}
 

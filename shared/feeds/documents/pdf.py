@@ -6,9 +6,15 @@ from io import BytesIO
 import pypdf
 from pypdf.errors import DependencyError, FileNotDecryptedError, LimitReachedError
 
-from shared.feeds.documents.glyphs import as_shown
-from shared.feeds.limits import MAX_PDF_OPERATIONS, MAX_PDF_PAGES, MAX_PDF_STREAM_BYTES, MEBIBYTE, check_length
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.documents.glyphs import as_shown
+from notesieve.shared.feeds.limits import (
+    MAX_PDF_OPERATIONS,
+    MAX_PDF_PAGES,
+    MAX_PDF_STREAM_BYTES,
+    MEBIBYTE,
+    check_length,
+)
+from notesieve.shared.feeds.outcomes import FeedError
 
 _LIMITS = {
     f"{kind}_maximum_output_length": MAX_PDF_STREAM_BYTES

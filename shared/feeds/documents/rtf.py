@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
-from shared.feeds.charsets import codec_named
-from shared.feeds.documents.glyphs import Glyphs, as_shown, glyphs_of, needs_caret
-from shared.feeds.limits import MAX_DEPTH, check_items, check_length, too_deep
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.charsets import codec_named
+from notesieve.shared.feeds.documents.glyphs import Glyphs, as_shown, glyphs_of, needs_caret
+from notesieve.shared.feeds.limits import MAX_DEPTH, check_items, check_length, too_deep
+from notesieve.shared.feeds.outcomes import FeedError
 
 _TOKEN = re.compile(
     rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?"

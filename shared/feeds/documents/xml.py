@@ -6,10 +6,10 @@ from html.entities import html5
 
 from lxml import etree
 
-from shared.feeds.charsets import decode_text
-from shared.feeds.documents.layout import Layout
-from shared.feeds.limits import MAX_DEPTH, check_items, too_deep
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.charsets import decode_text
+from notesieve.shared.feeds.documents.layout import Layout
+from notesieve.shared.feeds.limits import MAX_DEPTH, check_items, too_deep
+from notesieve.shared.feeds.outcomes import FeedError
 
 Element = etree._Element
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from shared.feeds.documents.layout import Layout
-from shared.feeds.documents.xml import Element, lay_out, name_of
+from notesieve.shared.feeds.documents.layout import Layout
+from notesieve.shared.feeds.documents.xml import Element, lay_out, name_of
 
 Node = Mapping[str, object]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from shared.feeds.fhir.nodes import Node, nodes, string
-from shared.feeds.limits import MAX_EXPANDED_BYTES, too_large
+from notesieve.shared.feeds.fhir.nodes import Node, nodes, string
+from notesieve.shared.feeds.limits import MAX_EXPANDED_BYTES, too_large
 
 
 def relative(reference: str) -> str:

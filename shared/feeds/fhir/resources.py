@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from shared.feeds.dates import feed_time
-from shared.feeds.fhir.nodes import Node, nodes, string
-from shared.feeds.fhir.references import References, relative
-from shared.feeds.fhir.text import resource_text
-from shared.feeds.limits import MAX_DEPTH, too_deep
-from shared.feeds.notes import Draft
-from shared.feeds.outcomes import Outcome, Skipped, Unreadable
+from notesieve.shared.feeds.dates import feed_time
+from notesieve.shared.feeds.fhir.nodes import Node, nodes, string
+from notesieve.shared.feeds.fhir.references import References, relative
+from notesieve.shared.feeds.fhir.text import resource_text
+from notesieve.shared.feeds.limits import MAX_DEPTH, too_deep
+from notesieve.shared.feeds.notes import Draft
+from notesieve.shared.feeds.outcomes import Outcome, Skipped, Unreadable
 
 _NOTE_TYPES = {"DocumentReference", "DiagnosticReport", "Composition"}
 _RETRACTED = {"entered-in-error", "cancelled"}  # not `superseded`, which generators put on all but the latest note

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
 
-from shared.feeds.documents.attachments import KINDS, Document, merge_renditions, read_document
-from shared.feeds.documents.encodings import from_base64
-from shared.feeds.documents.html import html_text
-from shared.feeds.documents.narrative import join_sections
-from shared.feeds.fhir.nodes import Narrative, Node, nodes, string, values
-from shared.feeds.fhir.references import References
-from shared.feeds.limits import MAX_DEPTH, check_attachments, too_deep
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.documents.attachments import KINDS, Document, merge_renditions, read_document
+from notesieve.shared.feeds.documents.encodings import from_base64
+from notesieve.shared.feeds.documents.html import html_text
+from notesieve.shared.feeds.documents.narrative import join_sections
+from notesieve.shared.feeds.fhir.nodes import Narrative, Node, nodes, string, values
+from notesieve.shared.feeds.fhir.references import References
+from notesieve.shared.feeds.limits import MAX_DEPTH, check_attachments, too_deep
+from notesieve.shared.feeds.outcomes import FeedError
 
 
 def resource_text(resource: Node, references: References) -> tuple[str, FeedError | None]:

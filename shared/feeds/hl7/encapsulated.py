@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from shared.feeds.documents.attachments import Document, read_document
-from shared.feeds.documents.encodings import from_base64
-from shared.feeds.hl7.messages import Segment
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.documents.attachments import Document, read_document
+from notesieve.shared.feeds.documents.encodings import from_base64
+from notesieve.shared.feeds.hl7.messages import Segment
+from notesieve.shared.feeds.outcomes import FeedError
 
 # How PDF, RTF, HTML and XML start in base64.
 OPENS_BASE64 = re.compile(r"\s*(JVBERi0|e1xydGY|PGh0bWw|PCFET0NUWVBF|PD94bWw)")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from shared.feeds.charsets import decode_text
+from notesieve.shared.feeds.charsets import decode_text
 
 _MAX_REPEAT = 9  # of blank lines or spaces asked for by one escape
 

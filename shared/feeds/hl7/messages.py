@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from shared.events import MAX_NAME_CHARACTERS
-from shared.feeds.charsets import codec_named, decode_text
-from shared.feeds.hl7.escapes import Delimiters, unescape
-from shared.feeds.limits import MAX_MESSAGE_LINES, MAX_RECORD_BYTES, too_large
-from shared.feeds.lines import split_lines
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.events import MAX_NAME_CHARACTERS
+from notesieve.shared.feeds.charsets import codec_named, decode_text
+from notesieve.shared.feeds.hl7.escapes import Delimiters, unescape
+from notesieve.shared.feeds.limits import MAX_MESSAGE_LINES, MAX_RECORD_BYTES, too_large
+from notesieve.shared.feeds.lines import split_lines
+from notesieve.shared.feeds.outcomes import FeedError
 
 _LEAD = r"(?:[\s\x0b\x1c\ufeff]|\xef\xbb\xbf)*+"  # MLLP's bytes, and the byte order marks of joined files
 HEADER = re.compile(rf"{_LEAD}(?P<name>MSH|FHS|BHS)(?P<field>[^\w\s])(?P<others>[^\w\s]{{2,6}}?)(?P=field)", re.ASCII)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from shared.feeds.dates import compact_time
-from shared.feeds.hl7.messages import Segment, decode_message, parse_segments, split_messages
-from shared.feeds.hl7.text import TEXT_TYPES, is_narrative, report_text, result_status
-from shared.feeds.notes import Draft
-from shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
+from notesieve.shared.feeds.dates import compact_time
+from notesieve.shared.feeds.hl7.messages import Segment, decode_message, parse_segments, split_messages
+from notesieve.shared.feeds.hl7.text import TEXT_TYPES, is_narrative, report_text, result_status
+from notesieve.shared.feeds.notes import Draft
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
 
 _MESSAGE_TYPE = re.compile(r"([A-Z][A-Z0-9]{2})(?:\W([A-Z0-9]{3})?.*|_(\w{3}))?", re.DOTALL)
 _RESULT_MESSAGES = {"ORU", "OUL", "ORF"}

@@ -4,12 +4,18 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from shared.feeds.documents.attachments import Document, merge_renditions, read_document
-from shared.feeds.documents.encodings import from_base64
-from shared.feeds.hl7.encapsulated import OPENS_BASE64, attachment_pieces, encapsulated, is_picture, read_attachment
-from shared.feeds.hl7.messages import Segment
-from shared.feeds.limits import check_attachments
-from shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.documents.attachments import Document, merge_renditions, read_document
+from notesieve.shared.feeds.documents.encodings import from_base64
+from notesieve.shared.feeds.hl7.encapsulated import (
+    OPENS_BASE64,
+    attachment_pieces,
+    encapsulated,
+    is_picture,
+    read_attachment,
+)
+from notesieve.shared.feeds.hl7.messages import Segment
+from notesieve.shared.feeds.limits import check_attachments
+from notesieve.shared.feeds.outcomes import FeedError
 
 TEXT_TYPES = {"TX", "FT", "ST", ""}
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from consumer.context import Context
+from notesieve.consumer.context import Context
 from tests.support.context import assert_as_marked, describe, sections
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from consumer.context import Context
-from shared.errors import ConfigError
+from notesieve.consumer.context import Context
+from notesieve.shared.errors import ConfigError
 from tests.support.context import assert_as_marked, describe
 
 RULES = """

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 from prometheus_client import generate_latest
 
-from consumer.metrics import Metrics
-from consumer.metrics.feeds import feed_of
-from shared.events import Note
+from notesieve.consumer.metrics import Metrics
+from notesieve.consumer.metrics.feeds import feed_of
+from notesieve.shared.events import Note
 
 
 def samples(metrics):

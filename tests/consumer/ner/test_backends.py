@@ -6,16 +6,16 @@ import pytest
 import torch
 import transformers
 
-from consumer.ner.backends import onnx_graph, onnx_session
-from consumer.ner.backends.cache import CachedBackend
-from consumer.ner.backends.choose import Runtime, choose_backend, reference_probe
-from consumer.ner.backends.cores import usable_cores
-from consumer.ner.backends.torch_batches import TorchBatches
-from consumer.ner.model import NerModel
-from consumer.ner.windows import Windows
-from consumer.pipeline import Pipeline
-from shared.errors import BundleError, ConfigError
-from shared.events import Note
+from notesieve.consumer.ner.backends import onnx_graph, onnx_session
+from notesieve.consumer.ner.backends.cache import CachedBackend
+from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, reference_probe
+from notesieve.consumer.ner.backends.cores import usable_cores
+from notesieve.consumer.ner.backends.torch_batches import TorchBatches
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.windows import Windows
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.shared.errors import BundleError, ConfigError
+from notesieve.shared.events import Note
 from tests.support.models import tiny_tagger
 
 TAGS = ["O", "B-drug", "I-drug"]

@@ -3,10 +3,10 @@ from itertools import product
 import pytest
 import torch
 
-from consumer.ner.networks.crf import Crf
-from consumer.ner.networks.lstm import BiLstm
-from consumer.ner.networks.words import SPELLING_BYTES, Words
-from consumer.ner.tokens import SHAPE_COUNT
+from notesieve.consumer.ner.networks.crf import Crf
+from notesieve.consumer.ner.networks.lstm import BiLstm
+from notesieve.consumer.ner.networks.words import SPELLING_BYTES, Words
+from notesieve.consumer.ner.tokens import SHAPE_COUNT
 
 MASK = torch.tensor([[True, True, True, True], [True, True, False, False]])
 

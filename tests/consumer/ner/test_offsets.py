@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from consumer.ner.model import open_tokenizer
-from consumer.ner.spans import decode
-from consumer.ner.tokens import tokenize
-from shared.events import Note
+from notesieve.consumer.ner.model import open_tokenizer
+from notesieve.consumer.ner.spans import decode
+from notesieve.consumer.ner.tokens import tokenize
+from notesieve.shared.events import Note
 
 
 def found(pipeline, text):

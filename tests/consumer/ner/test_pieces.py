@@ -2,9 +2,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from consumer.bundle import DEFAULT_BUNDLE
-from consumer.ner.model import NerModel
-from consumer.ner.pieces import pieces_of
+from notesieve.consumer.bundle import DEFAULT_BUNDLE
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.pieces import pieces_of
 
 
 @pytest.fixture(scope="module", params=[[], ["a b"]], ids=["plain", "a token with a space"])

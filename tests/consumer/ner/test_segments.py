@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from consumer.arrays import bounds_of
-from consumer.ner.segments import split
-from consumer.ner.tokens import Tokens
-from consumer.ner.windows import Framing, batches, frame
+from notesieve.consumer.arrays import bounds_of
+from notesieve.consumer.ner.segments import split
+from notesieve.consumer.ner.tokens import Tokens
+from notesieve.consumer.ner.windows import Framing, batches, frame
 
 
 def segments(text):

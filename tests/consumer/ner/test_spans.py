@@ -3,11 +3,11 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from consumer.arrays import bounds_of
-from consumer.ner.spans import best_tags, decode
-from consumer.ner.tags import TagSet
-from consumer.ner.tokens import Tokens
-from shared.errors import BundleError
+from notesieve.consumer.arrays import bounds_of
+from notesieve.consumer.ner.spans import best_tags, decode
+from notesieve.consumer.ner.tags import TagSet
+from notesieve.consumer.ner.tokens import Tokens
+from notesieve.shared.errors import BundleError
 
 
 def allowed(tags):

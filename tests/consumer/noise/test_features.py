@@ -4,11 +4,11 @@ from statistics import fmean, pstdev
 import numpy as np
 import pytest
 
-from consumer.ner.spans import decode
-from consumer.ner.tokens import Tokens
-from consumer.noise.density import DensitySettings, density_maps
-from consumer.noise.surroundings import REACH, Surroundings
-from consumer.stopwatch import Stopwatch
+from notesieve.consumer.ner.spans import decode
+from notesieve.consumer.ner.tokens import Tokens
+from notesieve.consumer.noise.density import DensitySettings, density_maps
+from notesieve.consumer.noise.surroundings import REACH, Surroundings
+from notesieve.consumer.stopwatch import Stopwatch
 
 PLAIN = [(0, 0, 1)]
 
@@ -83,7 +83,7 @@ def operators(rows):
 
 
 def test_the_batched_features_agree_with_a_plain_loop(pipeline, invented_rows, monkeypatch):
-    monkeypatch.setattr("consumer.noise.features._SPANS_AT_ONCE", 16)
+    monkeypatch.setattr("notesieve.consumer.noise.features._SPANS_AT_ONCE", 16)
     endless = "we spoke at length " * 50 + "about her asthma " + "and the garden " * 60
     texts = ["Asthma", endless, invented_rows[0]["text"], "", invented_rows[-1]["text"]]
     (prediction,) = pipeline.recognizer.predict(texts, Stopwatch())

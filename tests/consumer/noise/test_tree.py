@@ -5,10 +5,10 @@ import pytest
 from pydantic import ValidationError
 from sklearn.tree import DecisionTreeRegressor
 
-from consumer.noise.doubts import DOUBTS
-from consumer.noise.explain import explain
-from consumer.noise.tree import Judge, Tree
-from consumer.results import Step
+from notesieve.consumer.noise.doubts import DOUBTS
+from notesieve.consumer.noise.explain import explain
+from notesieve.consumer.noise.tree import Judge, Tree
+from notesieve.consumer.results import Step
 from notesieve.fitting.trees import export_nodes
 
 

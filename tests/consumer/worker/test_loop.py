@@ -6,12 +6,12 @@ import pytest
 from confluent_kafka import Producer, TopicPartition
 
 from benchmarks.worker_process import total
-from consumer.events import result_events
-from consumer.worker import running
-from shared.errors import ConfigError
-from shared.events import Note, ResultEvent
-from shared.kafka import create_admin
-from shared.stream_events import AuditEvent
+from notesieve.consumer.events import result_events
+from notesieve.consumer.worker import running
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.events import Note, ResultEvent
+from notesieve.shared.kafka import create_admin
+from notesieve.shared.stream_events import AuditEvent
 from tests.chaos.checker import check
 from tests.support.kafka import Sandbox, wait_for
 from tests.support.workers import drain, note

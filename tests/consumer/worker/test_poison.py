@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from consumer.worker.errors import Stalled
-from consumer.worker.quarantine import ATTEMPTS
+from notesieve.consumer.worker.errors import Stalled
+from notesieve.consumer.worker.quarantine import ATTEMPTS
 from tests.chaos.checker import check
 from tests.support.workers import Fleet, drain, note, notesieve
 

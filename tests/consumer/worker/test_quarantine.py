@@ -1,8 +1,8 @@
 import pytest
 
-from consumer.worker.errors import WorkerFault
-from consumer.worker.quarantine import Batch, Mark
-from consumer.worker.records import Failure, Record
+from notesieve.consumer.worker.errors import WorkerFault
+from notesieve.consumer.worker.quarantine import Batch, Mark
+from notesieve.consumer.worker.records import Failure, Record
 
 
 def batch_of(number, mark=None, inherited=(), replayed=False):

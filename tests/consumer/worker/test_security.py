@@ -14,11 +14,11 @@ from confluent_kafka.admin import (
 )
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
 
-from consumer.worker import running
-from consumer.worker.replay import replay
 from deploy.kafka.cluster import HOST, Cluster
-from shared.errors import ConfigError, NotesieveError
-from shared.kafka import await_broker, create_admin
+from notesieve.consumer.worker import running
+from notesieve.consumer.worker.replay import replay
+from notesieve.shared.errors import ConfigError, NotesieveError
+from notesieve.shared.kafka import await_broker, create_admin
 from tests.chaos.checker import check
 from tests.support.kafka import Sandbox, require_launcher
 from tests.support.workers import Fleet, drain, note, notesieve

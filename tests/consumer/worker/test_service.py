@@ -5,10 +5,10 @@ import socket
 
 import pytest
 
-from consumer.bundle import DEFAULT_BUNDLE
-from consumer.bundle.manifest import fingerprint_of
-from consumer.worker.errors import Stalled
 from deploy.kafka.cluster import free_ports
+from notesieve.consumer.bundle import DEFAULT_BUNDLE
+from notesieve.consumer.bundle.manifest import fingerprint_of
+from notesieve.consumer.worker.errors import Stalled
 from tests.chaos.checker import check
 from tests.support.kafka import wait_for
 from tests.support.workers import Fleet, note, notesieve

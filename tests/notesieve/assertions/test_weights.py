@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from consumer.context import Context
-from consumer.context.rules import load_rules
 from notesieve.assertions.examples import parse_marked
 from notesieve.assertions.fit import fit_weights
 from notesieve.assertions.score import Agreement, score_assertions
+from notesieve.consumer.context import Context
+from notesieve.consumer.context.rules import load_rules
 from notesieve.corpora import read_corpus
 from tests.support.context import assert_as_marked
 

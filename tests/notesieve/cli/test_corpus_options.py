@@ -1,7 +1,7 @@
 import pytest
 
 from notesieve.cli.corpus_options import load_corpus, parse_types
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 
 
 @pytest.fixture

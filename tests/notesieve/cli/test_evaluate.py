@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from notesieve.cli import app
-from shared.errors import ConfigError, CorpusError
+from notesieve.shared.errors import ConfigError, CorpusError
 
 
 @pytest.fixture

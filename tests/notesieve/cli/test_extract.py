@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from consumer.events import encode, result_events
 from notesieve.cli.inputs import Inputs
+from notesieve.consumer.events import encode, result_events
 from notesieve.extracting import extract_notes
-from shared.errors import NotesieveError
-from shared.events import Note
-from shared.settings import Settings
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import Note
+from notesieve.shared.settings import Settings
 from tests.support.commands import finished, json_lines, started
 
 NOTE = {"note_id": "n1", "text": "🙂 She takes tamoxifen. No pneumonia.", "revision": 7}

@@ -7,8 +7,8 @@ import pytest
 from hl7.client import MLLPClient
 
 from notesieve.cli.inputs import Inputs
-from shared.errors import ConfigError
-from shared.events import MAX_NOTE_CHARACTERS
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.events import MAX_NOTE_CHARACTERS
 from tests.support.feeds import hl7, obx, oru
 from tests.support.producing import PRODUCE, environment, produce
 

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from shared.kafka import create_producer
+from notesieve.shared.kafka import create_producer
 from tests.support.commands import events_of, finished, started
 
 pytestmark = pytest.mark.kafka

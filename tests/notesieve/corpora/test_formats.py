@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from notesieve.corpora import Mention, read_corpus
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 
 CORPORA = Path(__file__).parents[4] / "shared" / "corpora"
 NOTE = {

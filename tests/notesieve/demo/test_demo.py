@@ -7,7 +7,7 @@ from lxml import etree
 
 from notesieve.cli.inputs import Inputs
 from notesieve.demo import NOTES
-from shared.kafka import create_admin
+from notesieve.shared.kafka import create_admin
 from tests.support.commands import finished, json_lines, started
 from tests.support.kafka import wait_for
 

@@ -2,10 +2,10 @@ import io
 
 from rich.console import Console
 
-from consumer.events import VERDICTS, encode
+from notesieve.consumer.events import VERDICTS, encode
 from notesieve.display.card import card
 from notesieve.display.pairing import Pairing
-from shared.events import ResultEvent
+from notesieve.shared.events import ResultEvent
 from tests.support.commands import events_of
 
 

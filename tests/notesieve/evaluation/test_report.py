@@ -6,7 +6,7 @@ from nervaluate import Evaluator
 from notesieve.evaluation.entity_types import check_types, only_types
 from notesieve.evaluation.report import build_report
 from notesieve.evaluation.scores import Errors
-from shared.errors import CorpusError
+from notesieve.shared.errors import CorpusError
 from tests.support.trials import entity, note, random_trial, trial
 
 

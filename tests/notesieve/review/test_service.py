@@ -13,7 +13,7 @@ from notesieve.review.app import create_app
 from notesieve.review.feedback import FeedbackWriter
 from notesieve.review.guard import MOST_BODY_BYTES, choose_password
 from notesieve.review.ledger import Ledger
-from shared.errors import ConfigError
+from notesieve.shared.errors import ConfigError
 from tests.support.commands import finished
 from tests.support.kafka import wait_for
 from tests.support.review import audit, feedback

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+from notesieve.shared.errors import ConfigError
 from notesieve.training.adapt import adapt
 from notesieve.training.loop import Watcher
 from notesieve.training.recipe import Head, Recipe
 from notesieve.training.train import Material, train
 from notesieve.training.vectors import read_vectors
-from shared.errors import ConfigError
 from tests.support.training import NOTES, TAUGHT, TEXTS, predicted, quick, spans_in
 
 VECTORS = "heart 0.5 -1\nHeart 9 9\n. . . 3 3\ntakes 0.25 2e-1\nsjögren 1 0\n"

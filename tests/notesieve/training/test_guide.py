@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from consumer.pipeline import Pipeline
+from notesieve.consumer.pipeline import Pipeline
 from notesieve.training.recipe import DEFAULT_ENCODER
 from tests.support.models import ROOT, hub_model, write_notes
 from tests.support.workers import drain

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from consumer.ner.model import NerModel
-from consumer.noise.lexicon import role_salts, string_keys
+from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.noise.lexicon import role_salts, string_keys
+from notesieve.shared.errors import ConfigError
 from notesieve.training.lexicon import build_lexicon
 from notesieve.training.loop import Watcher
 from notesieve.training.recipe import Head, Recipe
 from notesieve.training.train import Material, train
 from notesieve.training.validation import hold_out
-from shared.errors import ConfigError
 from tests.support.training import NOTES, TAUGHT, TEXTS, note, quick, spans_in
 
 

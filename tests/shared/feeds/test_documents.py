@@ -3,8 +3,8 @@ import io
 import pypdf
 import pytest
 
-from shared.feeds.documents.html import html_text
-from shared.feeds.documents.rtf import rtf_text
+from notesieve.shared.feeds.documents.html import html_text
+from notesieve.shared.feeds.documents.rtf import rtf_text
 from tests.support.feeds import file, gist, only, pdf, rtf
 
 

@@ -6,9 +6,9 @@ from pathlib import PurePath
 
 import pytest
 
-from shared.events import Note
-from shared.feeds.columns import ReadOptions
-from shared.feeds.files import read_file
+from notesieve.shared.events import Note
+from notesieve.shared.feeds.columns import ReadOptions
+from notesieve.shared.feeds.files import read_file
 from tests.support.feeds import file, gist, obx, only, oru
 
 ROWS = [{"note_id": "1", "text": 'Ménière, "mild"\nNo fever.'}, {"note_id": "2", "text": "Gout"}]

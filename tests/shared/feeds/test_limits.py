@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from shared.events import MAX_NOTE_CHARACTERS
-from shared.feeds import limits
+from notesieve.shared.events import MAX_NOTE_CHARACTERS
+from notesieve.shared.feeds import limits
 from tests.support.feeds import (
     attachment,
     bundle,

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from producer.mllp.frames import frame, read_frames
-from shared.feeds.dates import parse_time
-from shared.feeds.documents.html import html_text
-from shared.feeds.documents.rtf import rtf_text
-from shared.feeds.json_values import json_values
-from shared.feeds.lines import split_lines
+from notesieve.producer.mllp.frames import frame, read_frames
+from notesieve.shared.feeds.dates import parse_time
+from notesieve.shared.feeds.documents.html import html_text
+from notesieve.shared.feeds.documents.rtf import rtf_text
+from notesieve.shared.feeds.json_values import json_values
+from notesieve.shared.feeds.lines import split_lines
 from tests.support.feeds import attachment, cda, document_reference, file, obx, only, oru, record, rtf
 from tests.support.fuzz import SEEDS, check, mutate
 

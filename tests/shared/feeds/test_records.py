@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from shared.feeds import Skipped, decode_record
+from notesieve.shared.feeds import Skipped, decode_record
 from tests.support.feeds import gist, obx, only, oru, record
 
 NOTE = {"note_id": "n1", "text": "\n\nOK\r\n asthma 🙂 "}

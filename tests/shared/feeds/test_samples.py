@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from producer.inputs import find_files, read_input
-from shared.events import Note
-from shared.feeds import Skipped, Unreadable, decode_record
-from shared.feeds.columns import ReadOptions
+from notesieve.producer.inputs import find_files, read_input
+from notesieve.shared.events import Note
+from notesieve.shared.feeds import Skipped, Unreadable, decode_record
+from notesieve.shared.feeds.columns import ReadOptions
 
 FEEDS = Path(__file__).parents[4] / "shared" / "feeds"
 if not (FEEDS / "expected.json").exists():
