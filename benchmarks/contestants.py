@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks.feeds import half_copied
 from notesieve.batches import batches
+from notesieve.consumer.annotators.row import Annotators
 from notesieve.consumer.arrays import Floats
 from notesieve.consumer.bundle import Bundle
-from notesieve.consumer.context import Context
 from notesieve.consumer.events import result_events
 from notesieve.consumer.ner.backends import Backend
 from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, resolve_device
@@ -83,7 +83,7 @@ def host_ceiling(race: Race) -> Timing:
     """Everything but the encoder, whose recorded logits are replayed, held to one core."""
     bundle = Bundle.open(race.bundle)
     replay = _Replay(choose_backend(bundle.model, Runtime(race.device), bundle.probe))
-    pipeline = Pipeline(bundle, replay, Context.load(), cache_megabytes=0, strong_paths=False)
+    pipeline = Pipeline(bundle, replay, Annotators.load(), cache_megabytes=0, strong_paths=False)
     _serve(pipeline, race.texts)
     core = min(os.sched_getaffinity(0))
     for thread in Path("/proc/self/task").iterdir():

@@ -28,7 +28,7 @@ def result_events(
     """
     note = result.note
     revision = revision_of(note, timestamp_ms)
-    events = _pair(note, result.entities, revision, bundle, backend, include_text)
+    events = _pair(result, revision, bundle, backend, include_text)
     if note.replaces and note.replaces != note.note_id and note.status != "retracted":
         replaced = Note(
             note_id=note.replaces,
@@ -39,7 +39,9 @@ def result_events(
             metadata={"replaced_by": note.note_id},
         )
         # A feed may count each note's revisions from 1, so the new note's could lose to the old one's last.
-        events += _pair(replaced, (), max(revision, timestamp_ms), bundle, backend, include_text)
+        events += _pair(
+            Result(replaced, (), 0, result.annotators), max(revision, timestamp_ms), bundle, backend, include_text
+        )
     return events
 
 
@@ -55,9 +57,8 @@ def entity_id(result_id: str, entity: Entity) -> str:
     return hashlib.sha256(f"{result_id} {entity.start} {entity.end} {entity.label}".encode()).hexdigest()[:32]
 
 
-def _pair(
-    note: Note, entities: Sequence[Entity], revision: int, bundle: str, backend: str, include_text: bool
-) -> list[ResultEvent]:
+def _pair(result: Result, revision: int, bundle: str, backend: str, include_text: bool) -> list[ResultEvent]:
+    note = result.note
     text_sha256 = hashlib.sha256(note.text.encode()).hexdigest()
     # A retraction may repeat the revision and the text of the result that it withdraws, but must not share its id.
     content = "retracted" if note.status == "retracted" else text_sha256
@@ -77,11 +78,12 @@ def _pair(
         "metadata": note.metadata,
         "bundle": bundle,
         "backend": backend,
+        "annotators": result.annotators,
         "text_sha256": text_sha256,
         "text": note.text if include_text else None,
     }
     fields: dict[Verdict, list[dict[str, Any]]] = {verdict: [] for verdict in VERDICTS}
-    for entity in entities:
+    for entity in result.entities:
         fields[entity.verdict].append(_entity_fields(result_id, entity))
     # One call for each event builds its nested models without returning to Python.
     return [ResultEvent.model_validate({**common, "verdict": key, "entities": fields[key]}) for key in VERDICTS]

@@ -1,13 +1,13 @@
 """The core: notes in, results out. The worker, `extract` and `evaluate` all serve notes through this one call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
+from notesieve.consumer.annotators.row import Annotators
 from notesieve.consumer.bundle import Bundle
-from notesieve.consumer.context import Context
 from notesieve.consumer.ner.backends import Backend
 from notesieve.consumer.ner.backends.cache import CachedBackend
 from notesieve.consumer.ner.backends.choose import Runtime, choose_backend
@@ -23,14 +23,14 @@ __all__ = ["STAGES", "Pipeline"]
 
 class Pipeline:
     def __init__(
-        self, bundle: Bundle, backend: Backend, context: Context, *, cache_megabytes: int, strong_paths: bool
+        self, bundle: Bundle, backend: Backend, annotators: Annotators, *, cache_megabytes: int, strong_paths: bool
     ) -> None:
         self.bundle = bundle
         self.backend = backend.name
         self._cache = CachedBackend(backend, cache_megabytes * 2**20)
         self.recognizer = Recognizer(bundle.model, self._cache)
         self._judge = Judge(bundle.tree, bundle.feature_names, bundle.labels)
-        self._context = context
+        self.annotators = annotators
         self._strong_paths = strong_paths
 
     @classmethod
@@ -47,24 +47,31 @@ class Pipeline:
         context_rules: Path | None = None,
     ) -> "Pipeline":
         """The back end comes warm: it has already run the bundle's probe."""
-        context = Context.load(context_rules)
+        annotators = Annotators.load(context_rules)
         opened = Bundle.open(bundle)
         chosen = choose_backend(opened.model, Runtime(device, backend, threads, batch_tokens), opened.probe)
-        return cls(opened, chosen, context, cache_megabytes=cache_megabytes, strong_paths=strong_paths)
+        return cls(opened, chosen, annotators, cache_megabytes=cache_megabytes, strong_paths=strong_paths)
 
     def process(self, notes: Sequence[Note]) -> Processed:
         stopwatch, hits, misses = Stopwatch(), self._cache.hits, self._cache.misses
         texts = ("" if note.status == "retracted" else note.text for note in notes)
-        found = (
-            each
-            for prediction in self.recognizer.predict(texts, stopwatch)
-            for each in zip(self.entities(prediction, stopwatch), prediction.chunk.token_counts.tolist(), strict=True)
-        )
-        results = tuple(Result(note, entities, tokens) for note, (entities, tokens) in zip(notes, found, strict=True))
+        results = tuple(self.results(notes, self.recognizer.predict(texts, stopwatch), stopwatch))
         return Processed(results, stopwatch.seconds, self._cache.hits - hits, self._cache.misses - misses)
 
-    def entities(self, prediction: Prediction, stopwatch: Stopwatch) -> Iterator[tuple[Entity, ...]]:
-        """Each text's spans, judged and put in their clinical context."""
+    def results(
+        self, notes: Sequence[Note], predictions: Iterable[Prediction], stopwatch: Stopwatch
+    ) -> Iterator[Result]:
+        """The second half of `process`, for those who need the model's probabilities too."""
+        found = (
+            each
+            for prediction in predictions
+            for each in zip(self._judged(prediction, stopwatch), prediction.chunk.token_counts.tolist(), strict=True)
+        )
+        for note, (entities, tokens) in zip(notes, found, strict=True):
+            yield self.annotators.annotate(Result(note, entities, tokens), stopwatch)
+
+    def _judged(self, prediction: Prediction, stopwatch: Stopwatch) -> list[tuple[Entity, ...]]:
+        """Each text's spans, with their verdicts."""
         with stopwatch.stage("features"):
             columns = self.bundle.featurizer.columns(prediction)
             features = matrix(columns, self.bundle.feature_names)
@@ -76,26 +83,20 @@ class Pipeline:
                 self._judge.path(leaf, row) if is_weak or self._strong_paths else ()
                 for leaf, row, is_weak in zip(leaves.tolist(), features, weak, strict=True)
             ]
-        text_of, starts, ends = prediction.places()
-        labels = [self.bundle.labels[label] for label in prediction.spans.label.tolist()]
-        spans = list(zip(starts.tolist(), ends.tolist(), labels, strict=True))
-        bounds = np.searchsorted(text_of, np.arange(len(prediction.chunk.texts) + 1)).tolist()
-        for text, (first, stop) in zip(prediction.chunk.texts, pairwise(bounds), strict=True):
-            with stopwatch.stage("context"):
-                entities = tuple(
-                    Entity(
-                        label=labels[index],
-                        text=prediction.strings[index],
-                        start=spans[index][0],
-                        end=spans[index][1],
-                        verdict="weak" if weak[index] else "strong",
-                        probability=probability[index],
-                        ner_score=score[index],
-                        assertion=assertion,
-                        section=section,
-                        path=paths[index],
-                        features=features[index],
-                    )
-                    for index, (assertion, section) in enumerate(self._context.describe(text, spans[first:stop]), first)
+            text_of, starts, ends = (column.tolist() for column in prediction.places())
+            entities = [
+                Entity(
+                    label=self.bundle.labels[label],
+                    text=prediction.strings[index],
+                    start=starts[index],
+                    end=ends[index],
+                    verdict="weak" if weak[index] else "strong",
+                    probability=probability[index],
+                    ner_score=score[index],
+                    path=paths[index],
+                    features=features[index],
                 )
-            yield entities
+                for index, label in enumerate(prediction.spans.label.tolist())
+            ]
+        bounds = np.searchsorted(text_of, np.arange(len(prediction.chunk.texts) + 1)).tolist()
+        return [tuple(entities[first:stop]) for first, stop in pairwise(bounds)]

@@ -1,8 +1,10 @@
 """What the core gives back."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
 
 from notesieve.consumer.arrays import Floats
 from notesieve.shared.events import Assertion, Note, Verdict
@@ -26,10 +28,16 @@ class Entity:
     verdict: Verdict
     probability: float  # the calibrated chance that span and label are both right
     ner_score: float  # the model's softmax confidence, averaged over the span
-    assertion: Assertion
-    section: str | None
-    path: tuple[Step, ...]  # empty on a strong entity, unless the pipeline was asked for strong paths
-    features: Floats = field(repr=False, compare=False)  # in the order of `Bundle.feature_names`
+    assertion: Assertion = "present"
+    section: str | None = None
+    path: tuple[Step, ...] = ()  # empty on a strong entity, unless the pipeline was asked for strong paths
+    # In the order of `Bundle.feature_names`.
+    features: Floats = field(default_factory=lambda: np.empty(0, np.float32), repr=False, compare=False)
+
+    @classmethod
+    def given(cls, text: str, start: int, end: int, label: str) -> Self:
+        """A span of the note's `text` that is taken on trust, with no model behind it."""
+        return cls(label, text[start:end], start, end, "strong", probability=1.0, ner_score=1.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +45,15 @@ class Result:
     note: Note
     entities: tuple[Entity, ...]  # in the order of the text
     tokens: int
+    annotators: str | None = None  # the digest of those that it has passed
+
+    def with_fact(self, name: str, values: Iterable[object]) -> Self:
+        """This result with the field `name` of each entity set to its value."""
+        entities = (
+            entity if getattr(entity, name) == value else replace(entity, **{name: value})  # type: ignore[arg-type]
+            for entity, value in zip(self.entities, values, strict=True)
+        )
+        return replace(self, entities=tuple(entities))
 
 
 @dataclass(frozen=True, slots=True)

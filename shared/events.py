@@ -188,6 +188,8 @@ class ResultEvent(Event):
     """The id of the model and tree that gave this result."""
     backend: str
     """The runtime that ran the model."""
+    annotators: str | None = None
+    """A digest of all that shaped this result beside the bundle: rules, weights, terms and vocabularies."""
     text_sha256: str
     """Of the note's text in UTF-8."""
     text: str | None = None

@@ -1,1 +1,1 @@
-"""Fits and scores the weights with which consumer.context decides assertions."""
+"""Fits and scores the weights with which consumer.annotators decides assertions."""

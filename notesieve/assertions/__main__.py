@@ -8,8 +8,8 @@ import typer
 
 from notesieve.assertions.fit import fit_weights
 from notesieve.assertions.score import score_assertions
-from notesieve.consumer.context import Context
-from notesieve.consumer.context.rules import load_rules
+from notesieve.consumer.annotators.row import Annotators
+from notesieve.consumer.annotators.rules import load_rules
 from notesieve.corpora import AnnotatedNote, read_corpus
 from notesieve.shared.errors import CorpusError, NotesieveError
 
@@ -35,7 +35,7 @@ def score(
 ) -> None:
     """Score assertions on the corpora's own spans."""
     print("assertion  labelled  predicted  right  precision  recall     F1")
-    for name, of in score_assertions(Context.load(rules), _read(corpora, types)).items():
+    for name, of in score_assertions(Annotators.load(rules), _read(corpora, types)).items():
         counts = f"{of.labelled:8}  {of.predicted:9}  {of.right:5}"
         print(f"{name:9}  {counts}  {of.precision:9.3f}  {of.recall:6.3f}  {of.f1:5.3f}")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 
-from notesieve.consumer.context.rules import Rules
+from notesieve.consumer.annotators.rules import Rules
 from notesieve.corpora.notes import AnnotatedNote, Mention
 
 _MARKED = re.compile(r"\[([-?^]?)([^]]+)\]")

@@ -10,12 +10,12 @@ from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 
 from notesieve.assertions.examples import examples
-from notesieve.consumer.context.evidence import BAGS, TEMPLATES, evidence
-from notesieve.consumer.context.layout import sentences
-from notesieve.consumer.context.reading import Reader
-from notesieve.consumer.context.rules import Rules
-from notesieve.consumer.context.weights import ASSERTIONS, EVERY_LABEL, OTHER_LABELS, Weights
-from notesieve.consumer.context.words import folded
+from notesieve.consumer.annotators.assertion.evidence import BAGS, TEMPLATES, evidence
+from notesieve.consumer.annotators.assertion.reading import Reader
+from notesieve.consumer.annotators.assertion.weights import ASSERTIONS, EVERY_LABEL, OTHER_LABELS, Weights
+from notesieve.consumer.annotators.layout import sentences
+from notesieve.consumer.annotators.rules import Rules
+from notesieve.consumer.annotators.words import folded
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.shared.events import Assertion
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from notesieve.consumer.context import Context
-from notesieve.consumer.context.weights import ASSERTIONS
+from notesieve.consumer.annotators.assertion.weights import ASSERTIONS
+from notesieve.consumer.annotators.row import Annotators
 from notesieve.corpora import AnnotatedNote
 from notesieve.shared.events import Assertion
 
@@ -29,14 +29,14 @@ class Agreement:
         return 2 * self.right / max(self.labelled + self.predicted, 1)
 
 
-def score_assertions(context: Context, notes: Iterable[AnnotatedNote]) -> dict[Assertion, Agreement]:
+def score_assertions(annotators: Annotators, notes: Iterable[AnnotatedNote]) -> dict[Assertion, Agreement]:
     """For each assertion that the notes use. Mentions that carry none are not counted."""
     labelled: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
     right: Counter[str] = Counter()
     for note in notes:
-        described = context.describe(note.text, [(each.start, each.end, each.label) for each in note.mentions])
-        for mention, (assertion, _) in zip(note.mentions, described, strict=True):
+        for mention, entity in zip(note.mentions, annotators.annotate(note.as_result()).entities, strict=True):
+            assertion = entity.assertion
             if mention.assertion:
                 labelled[mention.assertion] += 1
                 predicted[assertion] += 1

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from notesieve.consumer.results import Entity, Result
+from notesieve.shared.events import Note
+
 
 @dataclass(frozen=True, order=True)
 class Mention:
@@ -20,3 +23,11 @@ class AnnotatedNote:
     text: str
     mentions: tuple[Mention, ...]  # in order, and never overlapping
     lookalikes: tuple[Mention, ...] = ()  # spans that only resemble their label
+
+    def as_note(self) -> Note:
+        return Note.model_construct(note_id=self.note_id, text=self.text)
+
+    def as_result(self) -> Result:
+        """As a model that makes no mistakes would leave it. Annotators are fitted and scored on this."""
+        entities = tuple(Entity.given(self.text, each.start, each.end, each.label) for each in self.mentions)
+        return Result(self.as_note(), entities, tokens=0)

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from notesieve.consumer.context import Context
+from notesieve.consumer.annotators.row import Annotators
 from notesieve.evaluation.bootstrap import Bootstrap, Share, share
 from notesieve.evaluation.matching import Matching
 from notesieve.evaluation.scores import Scores
@@ -48,12 +48,8 @@ def score_assertions(trial: Trial, matching: Matching, bootstrap: Bootstrap) -> 
         return AssertionScores(share(bootstrap.count(note[given == expected]), bootstrap.count(note)), by_class)
 
     served = [entity.assertion for entities in trial.predictions for entity in entities]
-    context = Context.load()
-    described = [
-        assertion
-        for note in trial.notes
-        for assertion, _ in context.describe(note.text, [(span.start, span.end, span.label) for span in note.mentions])
-    ]
+    annotators = Annotators.load()
+    described = [entity.assertion for note in trial.notes for entity in annotators.annotate(note.as_result()).entities]
     return Assertions(
         on_found_entities=score([(mention, served[prediction]) for prediction, mention in matching.right_pairs()]),
         on_gold_spans=score(list(enumerate(described))),

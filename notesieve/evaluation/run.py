@@ -39,7 +39,8 @@ def run_trial(
 
     # The two halves of `Pipeline.process`, apart because the baselines need the probabilities between them.
     predictions = list(pipeline.recognizer.predict(texts, stopwatch))
-    by_note = [entities for prediction in predictions for entities in pipeline.entities(prediction, stopwatch)]
+    results = pipeline.results([note.as_note() for note in notes], predictions, stopwatch)
+    by_note = [result.entities for result in results]
     entities = [entity for found in by_note for entity in found]
 
     baselines = Baselines.model_validate_json((opened.folder / BASELINES_FILE).read_bytes())

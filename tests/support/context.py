@@ -4,8 +4,8 @@ from notesieve.assertions.examples import parse_marked
 
 
 def describe(context, marked, label="problem"):
-    note = parse_marked(marked, label)
-    return context.describe(note.text, [(each.start, each.end, each.label) for each in note.mentions])
+    result = context.annotate(parse_marked(marked, label).as_result())
+    return [(entity.assertion, entity.section) for entity in result.entities]
 
 
 def assert_as_marked(context, marked, label="problem"):

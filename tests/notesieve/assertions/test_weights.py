@@ -5,8 +5,8 @@ import pytest
 from notesieve.assertions.examples import parse_marked
 from notesieve.assertions.fit import fit_weights
 from notesieve.assertions.score import Agreement, score_assertions
-from notesieve.consumer.context import Context
-from notesieve.consumer.context.rules import load_rules
+from notesieve.consumer.annotators.row import Annotators
+from notesieve.consumer.annotators.rules import load_rules
 from notesieve.corpora import read_corpus
 from tests.support.context import assert_as_marked
 
@@ -20,18 +20,18 @@ def test_weights_fitted_on_a_sites_notes_learn_its_words_and_no_rare_name(tmp_pa
     fit_weights(notes, load_rules()).save(tmp_path / "site.json")
     (tmp_path / "site.toml").write_text('weights = "site.json"')
 
-    assert_as_marked(Context.load(tmp_path / "site.toml"), "Sans [-nausea]. Avec [vertigo]. No [-chills].", "sign")
+    assert_as_marked(Annotators.load(tmp_path / "site.toml"), "Sans [-nausea]. Avec [vertigo]. No [-chills].", "sign")
     assert "zebulon" not in (tmp_path / "site.json").read_text()
 
 
 def test_a_miss_and_a_false_alarm_are_counted_against_their_assertions():
     notes = [parse_marked("No [-fever]. Has [-gout]. No [rash]. No [-cough].")]
-    assert score_assertions(Context.load(), notes) == {"present": Agreement(1, 1, 0), "absent": Agreement(3, 3, 2)}
+    assert score_assertions(Annotators.load(), notes) == {"present": Agreement(1, 1, 0), "absent": Agreement(3, 3, 2)}
 
 
 @pytest.mark.skipif(not CALIBRATION.exists(), reason="needs ../shared/corpora")
 def test_the_stored_weights_still_fit_the_rules_and_the_features():
-    scores = score_assertions(Context.load(), read_corpus(CALIBRATION).notes)
+    scores = score_assertions(Annotators.load(), read_corpus(CALIBRATION).notes)
     assert scores["absent"].f1 > 0.93
     assert scores["family"].f1 > 0.87
     assert scores["possible"].f1 > 0.73

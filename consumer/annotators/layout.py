@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from notesieve.consumer.context.rules import HEADING, Rules, heading_of
-from notesieve.consumer.context.words import find_words
+from notesieve.consumer.annotators.rules import HEADING, Rules, heading_of
+from notesieve.consumer.annotators.words import find_words
 
 Span = tuple[int, int, str]
 

@@ -6,8 +6,8 @@ the run of entities that one stands in.
 
 from collections.abc import Iterable, Iterator
 
-from notesieve.consumer.context.layout import Sentence
-from notesieve.consumer.context.reading import MARGIN, NOT_CUES, Reader, Reading
+from notesieve.consumer.annotators.assertion.reading import MARGIN, NOT_CUES, Reader, Reading
+from notesieve.consumer.annotators.layout import Sentence
 
 TEMPLATES = (
     "section",

@@ -3,9 +3,9 @@
 from itertools import repeat
 from typing import NamedTuple
 
-from notesieve.consumer.context.layout import Sentence
-from notesieve.consumer.context.rules import Rules
-from notesieve.consumer.context.words import Phrases, find_words
+from notesieve.consumer.annotators.layout import Sentence
+from notesieve.consumer.annotators.rules import Rules
+from notesieve.consumer.annotators.words import Phrases, find_words
 
 ENTITY = "<entity>"
 EDGE = "<edge>"

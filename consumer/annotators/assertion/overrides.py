@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from notesieve.consumer.context.layout import Sentence
-from notesieve.consumer.context.rules import Rules, SiteRule
-from notesieve.consumer.context.words import folded
+from notesieve.consumer.annotators.layout import Sentence
+from notesieve.consumer.annotators.rules import Rules, SiteRule
+from notesieve.consumer.annotators.words import folded
 from notesieve.shared.events import Assertion
 
 REACH = 300  # characters between a phrase and an entity

@@ -1,6 +1,7 @@
 """Reads the built-in rules, and those that a site adds."""
 
 import codecs
+import hashlib
 import re
 import tomllib
 from collections.abc import Mapping
@@ -10,12 +11,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from notesieve.consumer.context.words import phrase_of
+from notesieve.consumer.annotators.words import phrase_of
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.events import Assertion
 
 _BUILT_IN = Path(__file__).with_name("rules.toml")
-DEFAULT_WEIGHTS = Path(__file__).with_name("weights.json")
+DEFAULT_WEIGHTS = Path(__file__).parent / "assertion" / "weights.json"
 
 # What a heading can be made of. Anything longer is a sentence.
 HEADING = r"[^\W\d_][\w /&'-]{0,48}+"
@@ -52,6 +53,7 @@ class Rules:
     headings: Mapping[str, str]  # a heading's section
     site: tuple[SiteRule, ...]
     weights: Path
+    digest: str
 
 
 def heading_of(text: str) -> str:
@@ -79,6 +81,7 @@ def load_rules(path: Path | None = None) -> Rules:
         headings={heading_of(heading).rstrip(": "): name for name, headings in sections for heading in headings},
         site=site.rule,
         weights=path.parent / site.weights if path and site.weights else DEFAULT_WEIGHTS,
+        digest=hashlib.sha256(repr((built_in, site.sections, site.rule)).encode()).hexdigest(),
     )
 
 

@@ -6,7 +6,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import get_args
 
-from notesieve.consumer.context.evidence import BAGS, TEMPLATES, Evidence
+from notesieve.consumer.annotators.assertion.evidence import BAGS, TEMPLATES, Evidence
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.events import Assertion
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from notesieve.consumer.context import Context
+from notesieve.consumer.annotators.row import Annotators
 from notesieve.shared.errors import ConfigError
 from tests.support.context import assert_as_marked, describe
 
@@ -36,7 +36,7 @@ sections = ["goals"]
 def load(tmp_path):
     def load(rules, encoding="utf-8"):
         (tmp_path / "site.toml").write_bytes(rules.encode(encoding))
-        return Context.load(tmp_path / "site.toml")
+        return Annotators.load(tmp_path / "site.toml")
 
     return load
 
@@ -96,7 +96,7 @@ def test_a_faulty_file_is_refused_with_its_cause(load, rules, cause):
 
 def test_a_missing_file_is_refused(tmp_path):
     with pytest.raises(ConfigError, match="can't read the context rules"):
-        Context.load(tmp_path / "none.toml")
+        Annotators.load(tmp_path / "none.toml")
 
 
 def test_the_rules_in_the_docs_do_what_the_docs_say(load):

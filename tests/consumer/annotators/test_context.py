@@ -2,13 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from notesieve.consumer.context import Context
+from notesieve.consumer.annotators.row import Annotators
+from notesieve.corpora.notes import AnnotatedNote, Mention
 from tests.support.context import assert_as_marked, describe, sections
 
 
 @pytest.fixture(scope="module")
 def context():
-    return Context.load()
+    return Annotators.load()
 
 
 PLAIN_CASES = [
@@ -98,5 +99,6 @@ PIECES = ["no", "Plan", "FH", ":", ". ", "?", "\n", "\r", " ", "-", "1", "İ", "
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join), st.data())
 def test_any_spans_of_any_text_get_one_answer_each(context, text, data):
     cuts = sorted(data.draw(st.sets(st.integers(0, len(text)))))
-    spans = [(start, end, "problem") for start, end in zip(cuts[::2], cuts[1::2], strict=False)]
-    assert len(context.describe(text, spans)) == len(spans)
+    mentions = tuple(Mention(start, end, "problem") for start, end in zip(cuts[::2], cuts[1::2], strict=False))
+    result = context.annotate(AnnotatedNote("n", "test", text, mentions).as_result())
+    assert len(result.entities) == len(mentions)

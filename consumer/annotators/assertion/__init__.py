@@ -1,0 +1,31 @@
+"""Whether a note affirms an entity, denies it, suspects it or says it of a relative.
+
+sentences → words and cues (reading) → evidence → weights → a site's overrides
+"""
+
+from notesieve.consumer.annotators.assertion.evidence import evidence
+from notesieve.consumer.annotators.assertion.overrides import Overrides
+from notesieve.consumer.annotators.assertion.reading import Reader
+from notesieve.consumer.annotators.assertion.weights import Weights
+from notesieve.consumer.annotators.document import Document
+from notesieve.consumer.annotators.rules import Rules
+from notesieve.consumer.ner.model import file_sha256
+from notesieve.consumer.results import Result
+
+
+class Assertions:
+    stage = "context"
+
+    def __init__(self, rules: Rules) -> None:
+        self._weights = Weights.load(rules.weights)
+        self._reader = Reader(rules)
+        self._overrides = Overrides(rules) if rules.site else None
+        self.digest = rules.digest + file_sha256(rules.weights)
+
+    def annotate(self, document: Document, result: Result) -> Result:
+        lower, sentences = document.lower, document.sentences
+        assertions = list(map(self._weights.decide, evidence(self._reader, lower, sentences)))
+        if self._overrides:
+            ruled = (assertion for sentence in sentences for assertion in self._overrides.decide(lower, sentence))
+            assertions = [rule or weighed for rule, weighed in zip(ruled, assertions, strict=True)]
+        return result.with_fact("assertion", assertions)
