@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
-from notesieve.consumer.results import Entity, Result
+from notesieve.consumer.results import Entity, Result, Summary
 from notesieve.shared.errors import NotesieveError
-from notesieve.shared.events import EntityEvent, Note, ResultEvent, Verdict
+from notesieve.shared.events import EntityEvent, Note, ResultEvent, SummaryEvent, Verdict
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _WIDEST_PART_NUMBER = 999_999
@@ -39,9 +39,8 @@ def result_events(
             metadata={"replaced_by": note.note_id},
         )
         # A feed may count each note's revisions from 1, so the new note's could lose to the old one's last.
-        events += _pair(
-            Result(replaced, (), 0, result.annotators), max(revision, timestamp_ms), bundle, backend, include_text
-        )
+        withdrawn = Result(replaced, entities=(), tokens=0, annotators=result.annotators)
+        events += _pair(withdrawn, max(revision, timestamp_ms), bundle, backend, include_text)
     return events
 
 
@@ -86,14 +85,21 @@ def _pair(result: Result, revision: int, bundle: str, backend: str, include_text
     for entity in result.entities:
         fields[entity.verdict].append(_entity_fields(result_id, entity))
     # One call for each event builds its nested models without returning to Python.
-    return [ResultEvent.model_validate({**common, "verdict": key, "entities": fields[key]}) for key in VERDICTS]
+    summaries = {"strong": result.summary and _summary_fields(result_id, result.summary), "weak": None}
+    return [
+        ResultEvent.model_validate(
+            {**common, "verdict": key, "summary": summaries[key], "entities": fields[key]}, from_attributes=True
+        )
+        for key in VERDICTS
+    ]
+
+
+def _summary_fields(result_id: str, summary: Summary) -> dict[str, Any]:
+    stated = {name: getattr(summary, name) for name in SummaryEvent.model_fields}
+    return stated | {"entities": [entity_id(result_id, entity) for entity in summary.entities]}
 
 
 def _entity_fields(result_id: str, entity: Entity) -> dict[str, Any]:
-    path = [
-        {"feature": feature, "op": op, "threshold": threshold, "value": value}
-        for feature, op, threshold, value in entity.path
-    ]
     return {
         "id": entity_id(result_id, entity),
         "label": entity.label,
@@ -104,7 +110,10 @@ def _entity_fields(result_id: str, entity: Entity) -> dict[str, Any]:
         "ner_score": entity.ner_score,
         "assertion": entity.assertion,
         "section": entity.section,
-        "path": path if path or entity.verdict == "weak" else None,
+        "path": entity.path if entity.path or entity.verdict == "weak" else None,
+        "origin": entity.origin,
+        "attributes": entity.attributes,
+        "concepts": entity.concepts,
     }
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from notesieve.consumer.arrays import Floats
-from notesieve.shared.events import Assertion, Note, Verdict
+from notesieve.shared.events import Assertion, Note, Origin, Verdict
 
 
 class Step(NamedTuple):
@@ -17,6 +17,27 @@ class Step(NamedTuple):
     op: Literal["<=", ">"]
     threshold: float
     value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    """Something that the note states of an entity, such as a test's `result` or a drug's `dose`."""
+
+    name: str
+    value: str
+    start: int | None = None  # of the words that say so
+    end: int | None = None
+    number: float | None = None  # where the value is one quantity
+    unit: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """What an entity stands for in one vocabulary."""
+
+    system: str
+    code: str
+    name: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +54,9 @@ class Entity:
     path: tuple[Step, ...] = ()  # empty on a strong entity, unless the pipeline was asked for strong paths
     # In the order of `Bundle.feature_names`.
     features: Floats = field(default_factory=lambda: np.empty(0, np.float32), repr=False, compare=False)
+    origin: Origin = "model"
+    attributes: tuple[Attribute, ...] = ()
+    concepts: tuple[Concept, ...] = ()
 
     @classmethod
     def given(cls, text: str, start: int, end: int, label: str) -> Self:
@@ -41,11 +65,30 @@ class Entity:
 
 
 @dataclass(frozen=True, slots=True)
+class Summary:
+    """The patient's main tumour, as the note states it. What is unstated, or in doubt, is None."""
+
+    site: str | None = None
+    laterality: str | None = None
+    morphology: str | None = None  # an ICD-O-3 code
+    grade: str | None = None
+    t: str | None = None
+    n: str | None = None
+    m: str | None = None
+    group: str | None = None
+    er: str | None = None
+    pr: str | None = None
+    her2: str | None = None
+    entities: tuple[Entity, ...] = ()  # those that it rests on
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     note: Note
     entities: tuple[Entity, ...]  # in the order of the text
     tokens: int
     annotators: str | None = None  # the digest of those that it has passed
+    summary: Summary | None = None
 
     def with_fact(self, name: str, values: Iterable[object]) -> Self:
         """This result with the field `name` of each entity set to its value."""

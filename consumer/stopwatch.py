@@ -5,7 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # `encode` runs beside the others, so their sum can be more than the time that passed.
-STAGES = ("tokenize", "encode", "decode", "features", "verdicts", "context")
+STAGES = (
+    "tokenize",
+    "encode",
+    "decode",
+    "features",
+    "verdicts",
+    "terms",
+    "context",
+    "attributes",
+    "concepts",
+    "summary",
+)
 
 
 class Stopwatch:

@@ -15,6 +15,7 @@ MAX_METADATA_DEPTH = 32
 
 Verdict = Literal["strong", "weak"]
 Assertion = Literal["present", "absent", "possible", "family"]
+Origin = Literal["model", "terms"]
 Status = Literal["final", "preliminary", "retracted"]
 Answer = Literal["right", "wrong_span", "wrong_label", "not_an_entity"]
 
@@ -128,6 +129,63 @@ class PathStep(Event):
     """The entity's value of the feature."""
 
 
+class AttributeEvent(Event):
+    """Something that the note states of an entity, such as a test's `result` or a drug's `dose`."""
+
+    name: str
+    """What is stated. A name may repeat."""
+    value: str
+    """One of the name's fixed values, or the note's own words."""
+    start: int | None = None
+    """Where the words that say so start in the note's text."""
+    end: int | None = None
+    """Exclusive."""
+    number: float | None = Field(default=None, exclude_if=lambda number: number is None)
+    """Only where a `value` or `dose` is one quantity."""
+    unit: str | None = Field(default=None, exclude_if=lambda unit: unit is None)
+    """The unit of `number`, where the note gives one."""
+
+
+class ConceptEvent(Event):
+    """What an entity stands for in one vocabulary."""
+
+    system: str
+    """The vocabulary, such as `RxNorm`."""
+    code: str
+    """The concept's code there."""
+    name: str | None = None
+    """Its name there. ICD-O-3 codes have none."""
+
+
+class SummaryEvent(Event):
+    """The patient's main tumour, as the note states it. What is unstated, or in doubt, is null."""
+
+    site: str | None = None
+    """The organ in which it arose."""
+    laterality: str | None = None
+    """`left`, `right` or `bilateral`."""
+    morphology: str | None = None
+    """An ICD-O-3 code, such as `8500/3`."""
+    grade: str | None = None
+    """`1` to `4`, `low`, `intermediate` or `high`."""
+    t: str | None = None
+    """The T category, such as `T1c`."""
+    n: str | None = None
+    """The N category."""
+    m: str | None = None
+    """The M category."""
+    group: str | None = None
+    """The stage group, such as `IIIA`."""
+    er: str | None = None
+    """The result for the estrogen receptor."""
+    pr: str | None = None
+    """The result for the progesterone receptor."""
+    her2: str | None = None
+    """The result for HER2."""
+    entities: list[str] = []
+    """The ids of the entities that it rests on."""
+
+
 class EntityEvent(Event):
     """An entity. `start` and `end` count code points in the note's text, end exclusive."""
 
@@ -151,6 +209,12 @@ class EntityEvent(Event):
     """The normalised name of the section that it stands in."""
     path: list[PathStep] | None = None
     """The tree's decision path: always on weak entities, and on strong ones by a setting."""
+    origin: Origin = "model"
+    """`terms` where a site's terms made or changed the entity."""
+    attributes: list[AttributeEvent] = []
+    """What the note states of it."""
+    concepts: list[ConceptEvent] = []
+    """At most one for each system, or one for each ingredient of a combination."""
 
 
 class ResultEvent(Event):
@@ -194,5 +258,7 @@ class ResultEvent(Event):
     """Of the note's text in UTF-8."""
     text: str | None = None
     """The text to which the offsets refer, where a setting asks for it."""
+    summary: SummaryEvent | None = None
+    """On every part of the strong event, where the note speaks of a tumour of the patient's."""
     entities: list[EntityEvent]
     """In the order of the text."""

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from notesieve.consumer.results import Attribute
+
 
 @dataclass(frozen=True)
 class DraftSpan:
@@ -11,6 +13,9 @@ class DraftSpan:
     place: str  # file and line
     quote: str | None = None  # what the file says that the span reads
     assertion: str | None = None
+    attributes: tuple[Attribute, ...] | None = None
+    means: str | None = None
+    codes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

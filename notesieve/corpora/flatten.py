@@ -49,7 +49,8 @@ def _candidates(
         ):
             if applies:
                 report.add(irregularity, span.place)
-        yield _Candidate(Mention(start, end, label, span.assertion), discontinuous, span.place)
+        mention = Mention(start, end, label, span.assertion, span.attributes, span.means, span.codes)
+        yield _Candidate(mention, discontinuous, span.place)
 
 
 def _without_overlaps(candidates: Sequence[_Candidate], length: int, report: ReadingReport) -> list[Mention]:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
 
+from notesieve.consumer.results import Attribute
 from notesieve.corpora.drafts import Draft, DraftSpan
 from notesieve.corpora.files import corpus_name
 from notesieve.shared.errors import CorpusError
@@ -24,9 +25,13 @@ class _Span(BaseModel):
     label: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     text: _Text | None = None
     assertion: Assertion | None = None
+    attributes: tuple[Attribute, ...] | None = None
+    means: str | None = None
+    codes: tuple[str, ...] = ()
 
     def draft(self, place: str) -> DraftSpan:
-        return DraftSpan(((self.start, self.end),), self.label, place, self.text, self.assertion)
+        pieces = ((self.start, self.end),)
+        return DraftSpan(pieces, self.label, place, self.text, self.assertion, self.attributes, self.means, self.codes)
 
 
 class _Note(BaseModel):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from notesieve.consumer.results import Entity, Result
+from notesieve.consumer.results import Attribute, Entity, Result
 from notesieve.shared.events import Note
 
 
@@ -14,6 +14,9 @@ class Mention:
     end: int
     label: str
     assertion: str | None = None  # None where the corpus doesn't say
+    attributes: tuple[Attribute, ...] | None = None  # likewise
+    means: str | None = None  # the generic name, gene symbol or expansion that it stands for
+    codes: tuple[str, ...] = ()  # the ids of its concepts, as the corpus spells them
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from notesieve.corpora.offsets import is_aligned
 from notesieve.shared.errors import CorpusError
 
 PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")
-_MENTION = re.compile(r"(\S+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t *([^\t]*[^\s])(?: *\t.*)?")
+_MENTION = re.compile(r"(\S+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t *([^\t]*[^\s])(?: *\t([^\t]*).*)?")
+_CODE = re.compile(r"(?<![\w-])\w[\w:.]*")  # between bars, pluses or commas; -1 stands for none
 _RELATION = re.compile(r"\S+\t[^\d\t-][^\t]*\t")
 
 
@@ -23,10 +24,11 @@ def read_pubtator(path: Path, text: str) -> Iterator[Draft]:
                 documents.append((passage[1], [], []))
             documents[-1][1].append(passage[3])
         elif mention := _MENTION.fullmatch(line.strip()):
-            note_id, start, end, quote, label = mention.groups()
+            note_id, start, end, quote, label, listed = mention.groups()
             if note_id != current:
                 raise CorpusError(f"{place}: the mention doesn't follow the title and abstract of its own document")
-            documents[-1][2].append(DraftSpan(((int(start), int(end)),), label, place, quote))
+            codes = tuple(_CODE.findall(listed or ""))
+            documents[-1][2].append(DraftSpan(((int(start), int(end)),), label, place, quote, codes=codes))
         elif line.strip() and not line.startswith("#") and not _RELATION.match(line.strip()):
             raise CorpusError(
                 f"{place}: not a PubTator title, abstract, relation or 'ID START END TEXT TYPE' with tabs"
