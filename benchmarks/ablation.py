@@ -18,7 +18,7 @@ from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora import AnnotatedNote
 from notesieve.fitting.budget import Budget, tree_cuts
 from notesieve.fitting.fit import FitSettings, grow_filter
-from notesieve.fitting.samples import Samples, feature_table, judged_samples
+from notesieve.measures.samples import Samples, feature_table, judged_samples
 
 VARIANTS = {
     "All features": (),

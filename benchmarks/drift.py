@@ -26,8 +26,8 @@ from notesieve.consumer.arrays import Bools, Floats
 from notesieve.consumer.bundle import DEFAULT_BUNDLE, Bundle
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.corpora import AnnotatedNote, read_corpus
-from notesieve.fitting.feedback_comparison import Judged, compare
-from notesieve.fitting.samples import Samples
+from notesieve.measures.samples import Samples
+from notesieve.repair.comparison import Judged, compare
 from notesieve.shared.events import Note
 
 SHIFTED_NOTES = 500

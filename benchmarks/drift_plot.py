@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from benchmarks.drift_stage import FIGURES, Published, Reading
+from benchmarks.drift_stage import FIGURES, Published, Scrape
 
 _WIDTH, _LEFT, _RIGHT, _PANEL_HEIGHT = 900, 56, 880, 150
 _TOPS = (76, 276, 476)
@@ -43,7 +43,7 @@ class _Axes:
 
 
 def plot(
-    readings: Sequence[Reading], published: Sequence[Published], marks: Mapping[str, int | None], audit: dict[str, Any]
+    readings: Sequence[Scrape], published: Sequence[Published], marks: Mapping[str, int | None], audit: dict[str, Any]
 ) -> str:
     """The last of `marks` is where the feed paused for the audit."""
     shown = [each for each in readings if each.sent - each.window_start >= _FEWEST_NOTES and each.estimates]
@@ -71,7 +71,7 @@ def plot(
     )
 
 
-def _frame(axes: _Axes, title: str, readings: Sequence[Reading], marks: Mapping[str, int | None]) -> Iterator[str]:
+def _frame(axes: _Axes, title: str, readings: Sequence[Scrape], marks: Mapping[str, int | None]) -> Iterator[str]:
     for firing, run in groupby(readings, lambda reading: bool(reading.alerts)):
         if firing:
             places = [axes.x(reading.sent) for reading in run]

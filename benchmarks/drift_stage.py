@@ -22,7 +22,7 @@ from notesieve.shared.events import Answer, EntityEvent, ResultEvent, Verdict
 from notesieve.shared.kafka import create_admin, create_producer, read_to_end
 from notesieve.shared.settings import TopicSettings
 from notesieve.shared.sources import load_settings
-from notesieve.shared.topics import Layout, ensure_topics
+from notesieve.shared.topics import TopicLayout, ensure_topics
 
 FEED = "lab"
 WINDOW_SECONDS = 300
@@ -35,7 +35,7 @@ _PATIENCE_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Reading:
+class Scrape:
     """What Prometheus said after `sent` notes."""
 
     sent: int
@@ -65,7 +65,7 @@ class Stage:
     def __post_init__(self) -> None:
         self.settings = load_settings(environment=self.variables)
         self.sent: list[tuple[float, AnnotatedNote]] = []
-        self.readings: list[Reading] = []
+        self.readings: list[Scrape] = []
         self._producer = create_producer(self.settings, {"linger.ms": 0})
 
     def send(self, notes: Sequence[AnnotatedNote]) -> None:
@@ -132,7 +132,7 @@ class Stage:
         }
         opened = time.monotonic() - WINDOW_SECONDS / self.speed
         before = sum(when < opened for when, _ in self.sent)
-        self.readings.append(Reading(len(self.sent), before, estimates, self.alerts()))
+        self.readings.append(Scrape(len(self.sent), before, estimates, self.alerts()))
 
 
 @contextmanager
@@ -147,7 +147,7 @@ def open_stage(bootstrap_servers: str, bundle: Path, speed: float) -> Iterator[S
         values |= {"feeds": FEED, "threads": "1", "audit_strong_rate": "0.4", "audit_weak_rate": "0.6"}
         variables = {f"NOTESIEVE_{setting.upper()}": value for setting, value in values.items()}
         settings = load_settings(environment=variables)
-        ensure_topics(settings, Layout(partitions=1))
+        ensure_topics(settings, TopicLayout(partitions=1))
         admin = create_admin(settings)
         stack.callback(lambda: [gone.result() for gone in admin.delete_topics(list(settings.topics)).values()])
         worker = stack.enter_context(WorkerProcess(folder / "worker", variables))

@@ -20,7 +20,7 @@ from benchmarks.worker_process import NOTESIEVE, WorkerProcess, command_environm
 from notesieve.shared.kafka import create_admin, create_consumer, create_producer, read_to_end
 from notesieve.shared.settings import TopicSettings
 from notesieve.shared.sources import load_settings
-from notesieve.shared.topics import Layout, ensure_topics
+from notesieve.shared.topics import TopicLayout, ensure_topics
 
 PARTITIONS = 12
 _PATIENCE_SECONDS = 3600
@@ -127,7 +127,7 @@ def open_rig(setup: Setup, workers: int) -> Iterator[Rig]:
     }
     variables = {f"NOTESIEVE_{setting.upper()}": value for setting, value in values.items()}
     settings = load_settings(environment=variables)
-    ensure_topics(settings, Layout(PARTITIONS))
+    ensure_topics(settings, TopicLayout(PARTITIONS))
     admin = create_admin(settings)
     with ExitStack() as stack:
         stack.callback(lambda: [deletion.result() for deletion in admin.delete_topics(list(settings.topics)).values()])

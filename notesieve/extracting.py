@@ -6,14 +6,14 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from notesieve.batches import batches
-from notesieve.cli.inputs import Inputs, warn
 from notesieve.consumer.events import ResultTooLarge, encode, result_events
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.results import Result
 from notesieve.consumer.worker.bundles import load_pipeline
 from notesieve.consumer.worker.infer import check_pipeline
 from notesieve.display.card import card, legend
-from notesieve.display.output import console, until_output_closes, write_lines
+from notesieve.display.output import console, until_output_closes, warn, write_lines
+from notesieve.inputs import Inputs
 from notesieve.shared.errors import BackendError, NotesieveError
 from notesieve.shared.events import Note, ResultEvent
 from notesieve.shared.settings import Settings

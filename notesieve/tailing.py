@@ -7,9 +7,8 @@ from contextlib import closing, suppress
 from confluent_kafka import Message
 from pydantic import ValidationError
 
-from notesieve.cli.inputs import warn
 from notesieve.display.card import card
-from notesieve.display.output import console, until_output_closes, write_lines
+from notesieve.display.output import console, until_output_closes, warn, write_lines
 from notesieve.display.pairing import Pairing
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import ResultEvent, Verdict

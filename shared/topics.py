@@ -15,7 +15,7 @@ _FOR_EVER = "-1"
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class TopicLayout:
     """How missing topics are made. By default: up to three replicas, and the broker's retention."""
 
     partitions: int
@@ -33,7 +33,7 @@ class TopicState:
     problem: str | None = None
 
 
-def ensure_topics(settings: Settings, layout: Layout | None) -> list[TopicState]:
+def ensure_topics(settings: Settings, layout: TopicLayout | None) -> list[TopicState]:
     """The state of every topic, after creating the missing ones if there is a `layout`. Alters none that exists."""
     await_broker(settings)
     admin = create_admin(settings)
@@ -55,7 +55,9 @@ def ensure_topics(settings: Settings, layout: Layout | None) -> list[TopicState]
         raise failure(error.args[0], "create or check the topics") from None
 
 
-def _create(admin: AdminClient, names: list[str], layout: Layout, brokers: int, settings: Settings) -> Iterator[str]:
+def _create(
+    admin: AdminClient, names: list[str], layout: TopicLayout, brokers: int, settings: Settings
+) -> Iterator[str]:
     replication = layout.replication or min(brokers, 3)
     new = []
     for name in names:

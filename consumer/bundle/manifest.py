@@ -14,7 +14,15 @@ FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 TREE_FILE = "tree.json"
 PROBE_FILE = "probe.safetensors"
+BASELINES_FILE = "baselines.json"
+CALIBRATION_NOTES_FILE = "calibration_notes.safetensors"
+# This lists the bundles that a repaired one came from. They have its model and features, so their reviews still count.
+LINEAGE_FILE = "lineage.json"
+
+# The model's folder holds these two beside the files of a Hugging Face model.
 NER_FOLDER = "ner"
+LEXICON_FILE = "lexicon.safetensors"
+TRAINING_NOTES_FILE = "training_notes.safetensors"
 
 # Upper bounds of the buckets in which the distribution of `probability` is recorded.
 PROBABILITY_BUCKETS = (0.3, 0.5, 0.7, 0.85, 0.95, 0.98, 1.0)

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from notesieve.consumer.bundle.manifest import (
     FORMAT_VERSION,
+    LEXICON_FILE,
     MANIFEST_FILE,
     NER_FOLDER,
     PROBE_FILE,
@@ -18,7 +19,7 @@ from notesieve.consumer.bundle.manifest import (
 from notesieve.consumer.ner.backends.probe import Probe
 from notesieve.consumer.ner.model import NerModel, file_sha256, locate
 from notesieve.consumer.noise.features import Featurizer
-from notesieve.consumer.noise.lexicon import LEXICON_FILE, Lexicon
+from notesieve.consumer.noise.lexicon import Lexicon
 from notesieve.consumer.noise.tree import Tree
 from notesieve.shared.errors import BundleError
 

@@ -20,8 +20,6 @@ from notesieve.consumer.ner.recognizer import Prediction
 from notesieve.consumer.noise.span_features import neighbour_words, span_words
 from notesieve.consumer.noise.surroundings import Columns
 
-LEXICON_FILE = "lexicon.safetensors"
-
 Keys = NDArray[np.uint64]
 
 # What an occurrence of a string can be to a mention: all of it, or within it, or its start, or its end.

@@ -7,6 +7,7 @@ import typer
 
 from notesieve.cli import (
     adapt,
+    assertions,
     dead_letters,
     demo,
     evaluate,
@@ -43,6 +44,7 @@ for command in (
     review.review,
 ):
     app.command()(command)
+app.add_typer(assertions.app, name="assertions")
 
 
 def _print_version(asked: bool) -> None:

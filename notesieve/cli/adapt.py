@@ -7,8 +7,9 @@ import typer
 
 from notesieve.cli import training_options as flags
 from notesieve.cli.corpus_options import tell
-from notesieve.cli.inputs import DateOrder, Encoding, IdColumn, Inputs, Paths, TextColumn
+from notesieve.cli.inputs import DateOrder, Encoding, IdColumn, Paths, TextColumn
 from notesieve.cli.options import with_settings
+from notesieve.inputs import Inputs
 from notesieve.shared.settings import Settings
 from notesieve.training.recipe import DEFAULT_ENCODER, Schedule
 

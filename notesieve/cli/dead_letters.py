@@ -7,8 +7,8 @@ from typing import Annotated, get_args
 
 import typer
 
-from notesieve.cli.inputs import printable
 from notesieve.cli.options import with_settings
+from notesieve.display.output import printable
 from notesieve.shared.errors import ConfigError, NotesieveError
 from notesieve.shared.settings import GroupSettings, KafkaSettings, Settings
 

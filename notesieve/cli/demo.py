@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from notesieve.cli.inputs import DateOrder, Encoding, IdColumn, Inputs, OptionalPaths, Source, TextColumn
+from notesieve.cli.inputs import DateOrder, Encoding, IdColumn, OptionalPaths, Source, TextColumn
 from notesieve.cli.options import with_settings
 from notesieve.demo import NOTES
+from notesieve.inputs import Inputs
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.logs import configure_logging
 from notesieve.shared.settings import KafkaSettings, ModelSettings, Settings

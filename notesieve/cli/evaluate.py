@@ -25,10 +25,10 @@ def evaluate(
     """Score a bundle on annotated notes, beside the baselines."""
     from notesieve.consumer.bundle import Bundle
     from notesieve.evaluation.entity_types import check_types, only_types
-    from notesieve.evaluation.page import render_page
+    from notesieve.evaluation.rendering.page import render_page
+    from notesieve.evaluation.rendering.terminal import print_report
     from notesieve.evaluation.report import build_report
-    from notesieve.evaluation.run import run_trial
-    from notesieve.evaluation.terminal import print_report
+    from notesieve.evaluation.trial import run_trial
 
     if html and (html.is_dir() or not html.parent.is_dir()):
         raise ConfigError(f"--html: {html} should be a file in a folder that exists")

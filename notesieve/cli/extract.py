@@ -1,8 +1,8 @@
 """`notesieve extract`."""
 
-from notesieve.cli.inputs import DateOrder, Encoding, IdColumn, Inputs, Paths, Source, TextColumn
-from notesieve.cli.options import with_settings
-from notesieve.display.flags import AsJson, wants_json
+from notesieve.cli.inputs import DateOrder, Encoding, IdColumn, Paths, Source, TextColumn
+from notesieve.cli.options import AsJson, wants_json, with_settings
+from notesieve.inputs import Inputs
 from notesieve.shared.logs import configure_logging
 from notesieve.shared.settings import EventSettings, ModelSettings, Settings
 

@@ -98,9 +98,9 @@ def _repair(
     seed: int,
 ) -> None:
     from notesieve.consumer.bundle import Bundle
-    from notesieve.fitting.feedback import refit
-    from notesieve.fitting.feedback_reviews import read_reviews
-    from notesieve.fitting.feedback_summary import recommendation, summary
+    from notesieve.repair.refit import refit
+    from notesieve.repair.reviews import read_reviews
+    from notesieve.repair.summary import recommendation, summary
 
     current = Bundle.open(settings.bundle)
     kept = [

@@ -9,6 +9,7 @@ that was given from a default, look in `settings.model_fields_set`.
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -20,6 +21,15 @@ from notesieve.shared.settings import Group, Settings
 from notesieve.shared.sources import load_settings
 
 Command = Callable[..., None]
+
+AsJson = Annotated[
+    bool | None,
+    typer.Option(
+        "--json/--pretty",
+        help="JSON Lines, or cards for people. Default: cards on a terminal, else JSON Lines.",
+        show_default=False,
+    ),
+]
 
 
 def with_settings(*chosen: type[Group] | str) -> Callable[[Command], Command]:
@@ -78,3 +88,7 @@ def _properties(pairs: list[str]) -> dict[str, str]:
     if not all("=" in pair for pair in pairs):
         raise ConfigError("--kafka takes NAME=VALUE")
     return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def wants_json(flag: bool | None) -> bool:
+    return not sys.stdout.isatty() if flag is None else flag

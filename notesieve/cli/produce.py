@@ -11,6 +11,8 @@ import typer
 
 from notesieve.cli import inputs
 from notesieve.cli.options import with_settings
+from notesieve.display.output import warn
+from notesieve.inputs import InputError, Inputs
 from notesieve.shared.errors import ConfigError, NotesieveError
 from notesieve.shared.settings import KafkaSettings, LogSettings, Settings
 
@@ -50,7 +52,7 @@ def produce(
         raise ConfigError("give files, folders or - to read, or --mllp PORT to listen")
     if mllp is not None and (paths or dry_run):
         raise ConfigError("--mllp goes with neither paths nor --dry-run: a sender is answered only for what Kafka has")
-    notes = inputs.Inputs(paths or [], id_column, text_column, source, encoding, date_order)
+    notes = Inputs(paths or [], id_column, text_column, source, encoding, date_order)
     if mllp is not None:
         from notesieve.producer.mllp.listener import Limits
 
@@ -62,17 +64,17 @@ def produce(
         _send(notes, settings)
 
 
-def _print(notes: inputs.Inputs) -> None:
+def _print(notes: Inputs) -> None:
     controls = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}  # JSON allows them, and terminals obey them
     for note in notes:
         line = note.model_dump_json()
         sys.stdout.buffer.write(f"{line if line.isascii() else line.translate(controls)}\n".encode())
     sys.stdout.flush()
     notes.check()
-    inputs.warn(notes.summary())
+    warn(notes.summary())
 
 
-def _send(notes: inputs.Inputs, settings: Settings) -> None:
+def _send(notes: Inputs, settings: Settings) -> None:
     from notesieve.producer.publisher import NoteRefused, Publisher
 
     failures: list[NotesieveError] = []
@@ -80,7 +82,7 @@ def _send(notes: inputs.Inputs, settings: Settings) -> None:
 
     def confirm(place: str, error: NotesieveError | None) -> None:
         if isinstance(error, NoteRefused):
-            inputs.warn(f"{place}: {error}")
+            warn(f"{place}: {error}")
         if error:
             (failures if isinstance(error, NoteRefused) else outages).append(error)
 
@@ -90,14 +92,14 @@ def _send(notes: inputs.Inputs, settings: Settings) -> None:
             if outages:
                 break
     delivered = notes.notes - len(failures) - len(outages)
-    inputs.warn(f"{notes.summary()}; Kafka confirmed {delivered:,} on {settings.notes_topic}")
+    warn(f"{notes.summary()}; Kafka confirmed {delivered:,} on {settings.notes_topic}")
     if outages:
         raise outages[0]
     if failures or notes.unreadable:
-        raise inputs.InputError("not every note was sent; the lines above say why")
+        raise InputError("not every note was sent; the lines above say why")
 
 
-def _with_progress(notes: inputs.Inputs) -> Iterator["Note"]:
+def _with_progress(notes: Inputs) -> Iterator["Note"]:
     from rich.console import Console
     from rich.progress import Progress
 

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from notesieve.cli.options import with_settings
-from notesieve.display.flags import AsJson, wants_json
+from notesieve.cli.options import AsJson, wants_json, with_settings
 from notesieve.shared.logs import configure_logging
 from notesieve.shared.settings import KafkaSettings, Settings
 

@@ -20,9 +20,9 @@ def topics(
     ] = None,
 ) -> None:
     """Create the topics that are missing, and check them all."""
-    from notesieve.shared.topics import Layout, ensure_topics
+    from notesieve.shared.topics import TopicLayout, ensure_topics
 
-    states = ensure_topics(settings, None if check else Layout(partitions, replication, retention_days))
+    states = ensure_topics(settings, None if check else TopicLayout(partitions, replication, retention_days))
     width = max(len(state.name) for state in states)
     for state in states:
         status = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from notesieve.corpora.drafts import Draft, DraftSpan
+from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import placed_lines, read_text
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Assertion
@@ -25,14 +25,14 @@ _ASSERTIONS: dict[str, Assertion] = {
 }
 
 
-def read_brat(annotation_files: Sequence[Path]) -> Iterator[Draft]:
+def read_brat(annotation_files: Sequence[Path]) -> Iterator[CorpusDraft]:
     """The files are read together: an unmarked span is `present` only in a corpus that marks polarity somewhere."""
     spans_of = {path: _read_spans(path) for path in annotation_files}
     marks_polarity = any(span.assertion for spans in spans_of.values() for span in spans)
     for path, spans in spans_of.items():
         if marks_polarity:
             spans = [replace(span, assertion=span.assertion or "present") for span in spans]
-        yield Draft(path.stem, path.absolute().parent.name, read_text(path.with_suffix(".txt")), spans)
+        yield CorpusDraft(path.stem, path.absolute().parent.name, read_text(path.with_suffix(".txt")), spans)
 
 
 def _read_spans(path: Path) -> list[DraftSpan]:

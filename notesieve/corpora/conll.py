@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from notesieve.corpora.drafts import Draft, DraftSpan
+from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import corpus_name, placed_lines
 from notesieve.shared.errors import CorpusError
 
@@ -25,7 +25,7 @@ class _Token:
     place: str
 
 
-def read_conll(path: Path, text: str) -> Iterator[Draft]:
+def read_conll(path: Path, text: str) -> Iterator[CorpusDraft]:
     """A note is a document, or a sentence where the file marks no documents."""
     documents: list[list[list[_Token]]] = [[[]]]
     for place, line in placed_lines(path, text):
@@ -45,7 +45,7 @@ def read_conll(path: Path, text: str) -> Iterator[Draft]:
         yield _draft(f"{name}-{number}", name, [sentence for sentence in sentences if sentence])
 
 
-def _draft(note_id: str, source: str, sentences: Sequence[Sequence[_Token]]) -> Draft:
+def _draft(note_id: str, source: str, sentences: Sequence[Sequence[_Token]]) -> CorpusDraft:
     """An I that continues nothing starts a span, which is all that IOB1 and IO need."""
     spans: list[DraftSpan] = []
     start = 0
@@ -60,4 +60,4 @@ def _draft(note_id: str, source: str, sentences: Sequence[Sequence[_Token]]) -> 
             open_label = token.label if token.prefix in _UNFINISHED else None
             start = end + 1
     text = "\n".join(" ".join(token.word for token in sentence) for sentence in sentences)
-    return Draft(note_id, source, text, spans)
+    return CorpusDraft(note_id, source, text, spans)

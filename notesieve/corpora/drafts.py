@@ -19,7 +19,7 @@ class DraftSpan:
 
 
 @dataclass(frozen=True)
-class Draft:
+class CorpusDraft:
     note_id: str
     source: str
     text: str

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from notesieve.corpora.drafts import Draft, DraftSpan
+from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.notes import AnnotatedNote, Mention
 from notesieve.corpora.offsets import in_code_points, is_aligned
 from notesieve.corpora.report import Irregularity, ReadingReport
@@ -16,7 +16,7 @@ class _Candidate(NamedTuple):
     place: str
 
 
-def flatten(draft: Draft, types: Mapping[str, str] | None, report: ReadingReport) -> AnnotatedNote:
+def flatten(draft: CorpusDraft, types: Mapping[str, str] | None, report: ReadingReport) -> AnnotatedNote:
     """Types are selected first, so that a span never gives way to one that is then left out."""
     report.types.update(span.label for span in draft.spans)
     report.unselected += sum(types is not None and span.label not in types for span in draft.spans)

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
 
 from notesieve.consumer.results import Attribute
-from notesieve.corpora.drafts import Draft, DraftSpan
+from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import corpus_name
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Assertion, encodable
@@ -44,7 +44,7 @@ class _Note(BaseModel):
     lookalikes: list[_Span] | None = None
 
 
-def read_jsonl(path: Path, text: str) -> Iterator[Draft]:
+def read_jsonl(path: Path, text: str) -> Iterator[CorpusDraft]:
     name = corpus_name(path)
     for number, (place, fields) in enumerate(_objects(path, text), 1):
         try:
@@ -54,7 +54,7 @@ def read_jsonl(path: Path, text: str) -> Iterator[Draft]:
             field = ".".join(map(str, problem["loc"]))
             cause = "should be a JSON object" if problem["type"] == "model_type" else problem["msg"]
             raise CorpusError(f"{place}: {field or 'a note'}: {cause}") from None
-        yield Draft(
+        yield CorpusDraft(
             note.note_id or f"{name}-{number}",
             note.source or name,
             note.text,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from notesieve.corpora.drafts import Draft, DraftSpan
+from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import corpus_name, placed_lines
 from notesieve.corpora.offsets import is_aligned
 from notesieve.shared.errors import CorpusError
@@ -15,7 +15,7 @@ _CODE = re.compile(r"(?<![\w-])\w[\w:.]*")  # between bars, pluses or commas; -1
 _RELATION = re.compile(r"\S+\t[^\d\t-][^\t]*\t")
 
 
-def read_pubtator(path: Path, text: str) -> Iterator[Draft]:
+def read_pubtator(path: Path, text: str) -> Iterator[CorpusDraft]:
     documents: list[tuple[str, list[str], list[DraftSpan]]] = []
     for place, line in placed_lines(path, text):
         current = documents[-1][0] if documents else None
@@ -38,4 +38,4 @@ def read_pubtator(path: Path, text: str) -> Iterator[Draft]:
         # Space at the end of a title is either counted too, or an editor's: the quotes tell which.
         readings = ("\n".join(passages), "\n".join(map(str.rstrip, passages)))
         best = max(readings, key=lambda reading: sum(is_aligned(span, reading) for span in spans))
-        yield Draft(note_id, corpus_name(path), best, spans)
+        yield CorpusDraft(note_id, corpus_name(path), best, spans)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from notesieve.corpora.brat import read_brat
 from notesieve.corpora.conll import DOCUMENT_START, TOKEN, read_conll
-from notesieve.corpora.drafts import Draft
+from notesieve.corpora.drafts import CorpusDraft
 from notesieve.corpora.files import placed_lines, read_text
 from notesieve.corpora.flatten import flatten
 from notesieve.corpora.jsonl import read_jsonl
@@ -35,7 +35,7 @@ def read_corpus(path: Path, types: Mapping[str, str] | None = None) -> Corpus:
     return Corpus(notes, report)
 
 
-def _read_folder(folder: Path, report: ReadingReport) -> Iterator[Draft]:
+def _read_folder(folder: Path, report: ReadingReport) -> Iterator[CorpusDraft]:
     files = sorted(path for path in folder.rglob("*") if path.is_file() and not _is_hidden(path.relative_to(folder)))
     if annotation_files := [path for path in files if path.suffix == ".ann"]:
         read = {*annotation_files, *(path.with_suffix(".txt") for path in annotation_files)}
@@ -47,7 +47,7 @@ def _read_folder(folder: Path, report: ReadingReport) -> Iterator[Draft]:
     report.skipped_files += [path for path in files if path not in read]
 
 
-def _read_file(path: Path) -> Iterator[Draft]:
+def _read_file(path: Path) -> Iterator[CorpusDraft]:
     if path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").is_file()):
         return read_brat([path.with_suffix(".ann")])
     text = read_text(path)

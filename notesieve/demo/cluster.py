@@ -6,13 +6,13 @@ from contextlib import contextmanager, suppress
 
 from confluent_kafka import KafkaError, KafkaException, Producer
 
-from notesieve.cli.inputs import warn
+from notesieve.display.output import warn
 from notesieve.shared.kafka import await_broker, create_admin, create_producer, require_topics
 from notesieve.shared.settings import KafkaSettings, ModelSettings, Settings, TopicSettings
-from notesieve.shared.topics import Layout, ensure_topics
+from notesieve.shared.topics import TopicLayout, ensure_topics
 
 # Should the demo be killed before it can delete its topics, the broker deletes their notes.
-_LAYOUT = Layout(partitions=1, retention_days=1 / 24)
+_LAYOUT = TopicLayout(partitions=1, retention_days=1 / 24)
 
 
 def has_own_cluster(settings: Settings) -> bool:

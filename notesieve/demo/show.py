@@ -6,7 +6,6 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from notesieve.cli.inputs import Inputs, warn
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.worker import running
 from notesieve.consumer.worker.bundles import load_pipeline
@@ -14,7 +13,9 @@ from notesieve.demo.cluster import demo_cluster, has_own_cluster
 from notesieve.demo.stream import NoteFailed, await_partitions, round_trip
 from notesieve.demo.summary import summary
 from notesieve.display.card import card, legend
+from notesieve.display.output import warn
 from notesieve.display.styles import FAINT
+from notesieve.inputs import Inputs
 from notesieve.producer.publisher import Publisher
 from notesieve.shared.settings import Settings
 from notesieve.subscriber import Subscriber

@@ -1,4 +1,4 @@
-"""Standard output: cards for a person, JSON Lines for a program."""
+"""Standard output takes cards for a person or JSON Lines for a program, and standard error takes warnings."""
 
 import io
 import os
@@ -44,3 +44,12 @@ def until_output_closes() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             raise NotesieveError(f"can't write the output: {error.strerror}") from None
+
+
+def warn(message: str) -> None:
+    print("notesieve:", printable(message), file=sys.stderr)
+
+
+def printable(line: str) -> str:
+    """So that a file's name, or a record's content, can't play with the terminal."""
+    return "".join(character if character.isprintable() else "\ufffd" for character in line)

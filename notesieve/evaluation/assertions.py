@@ -7,10 +7,9 @@ from typing import get_args
 import numpy as np
 
 from notesieve.consumer.annotators.row import Annotators
-from notesieve.evaluation.bootstrap import Bootstrap, Share, share
 from notesieve.evaluation.matching import Matching
-from notesieve.evaluation.scores import Scores
 from notesieve.evaluation.trial import Trial
+from notesieve.measures.bootstrap import Bootstrap, Scores, Share, share
 from notesieve.shared.events import Assertion
 
 
@@ -21,12 +20,12 @@ class AssertionScores:
 
 
 @dataclass(frozen=True)
-class Assertions:
+class AssertionReport:
     on_found_entities: AssertionScores  # as served, on the predictions that are right
     on_gold_spans: AssertionScores  # the context step alone, given every mention
 
 
-def score_assertions(trial: Trial, matching: Matching, bootstrap: Bootstrap) -> Assertions | None:
+def score_assertions(trial: Trial, matching: Matching, bootstrap: Bootstrap) -> AssertionReport | None:
     gold = [mention.assertion for note in trial.notes for mention in note.mentions]
     if not any(gold):
         return None
@@ -50,7 +49,7 @@ def score_assertions(trial: Trial, matching: Matching, bootstrap: Bootstrap) -> 
     served = [entity.assertion for entities in trial.predictions for entity in entities]
     annotators = Annotators.load()
     described = [entity.assertion for note in trial.notes for entity in annotators.annotate(note.as_result()).entities]
-    return Assertions(
+    return AssertionReport(
         on_found_entities=score([(mention, served[prediction]) for prediction, mention in matching.right_pairs()]),
         on_gold_spans=score(list(enumerate(described))),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats, Ints
-from notesieve.evaluation.bootstrap import Bootstrap, Share, share
+from notesieve.measures.bootstrap import Bootstrap, Share, share
 
 BINS = 10
 

@@ -23,7 +23,7 @@ class Fit(IntEnum):
 
 
 @dataclass(frozen=True)
-class Spans:
+class CorpusSpans:
     """A corpus's spans, note after note."""
 
     note: Ints
@@ -32,7 +32,7 @@ class Spans:
     label: NDArray[np.str_]
 
     @classmethod
-    def of(cls, by_note: Sequence[Sequence[Entity | Mention]], notes: Sequence[AnnotatedNote]) -> "Spans":
+    def of(cls, by_note: Sequence[Sequence[Entity | Mention]], notes: Sequence[AnnotatedNote]) -> "CorpusSpans":
         note = row_of(bounds_of([len(spans) for spans in by_note]))
         origin = bounds_of([len(each.text) for each in notes])[note]
         flat = [span for spans in by_note for span in spans]
@@ -48,13 +48,13 @@ class Spans:
 class Overlaps:
     """Every pair of a prediction and a target span that share a character."""
 
-    targets: Spans
+    targets: CorpusSpans
     prediction: Ints
     target: Ints
     fit: Ints
 
     @classmethod
-    def between(cls, predictions: Spans, targets: Spans) -> "Overlaps":
+    def between(cls, predictions: CorpusSpans, targets: CorpusSpans) -> "Overlaps":
         """Predictions are in order and apart. Targets need be neither."""
         first = np.searchsorted(predictions.end, targets.start, side="right")
         prediction, bounds = ranges(first, np.searchsorted(predictions.start, targets.end, side="left"))
@@ -74,16 +74,16 @@ class Overlaps:
 
 @dataclass(frozen=True)
 class Matching:
-    predictions: Spans
+    predictions: CorpusSpans
     gold: Overlaps
     lookalikes: Overlaps
     fit: Ints  # of each prediction
 
     @classmethod
     def of(cls, notes: Sequence[AnnotatedNote], predictions: Sequence[Sequence[Entity]]) -> "Matching":
-        predicted = Spans.of(predictions, notes)
-        gold = Overlaps.between(predicted, Spans.of([note.mentions for note in notes], notes))
-        lookalikes = Overlaps.between(predicted, Spans.of([note.lookalikes for note in notes], notes))
+        predicted = CorpusSpans.of(predictions, notes)
+        gold = Overlaps.between(predicted, CorpusSpans.of([note.mentions for note in notes], notes))
+        lookalikes = Overlaps.between(predicted, CorpusSpans.of([note.lookalikes for note in notes], notes))
         fit = np.full(len(predicted), Fit.SPURIOUS, dtype=np.int64)
         np.minimum.at(fit, gold.prediction, gold.fit)
         return cls(predicted, gold, lookalikes, fit)

@@ -9,14 +9,14 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from notesieve.consumer.arrays import Bools
-from notesieve.evaluation.assertions import Assertions, score_assertions
-from notesieve.evaluation.bootstrap import DRAWS, Bootstrap, Share
+from notesieve.evaluation.assertions import AssertionReport, score_assertions
 from notesieve.evaluation.calibration import Calibration, calibration
 from notesieve.evaluation.curves import CurvePoint, read_curve
 from notesieve.evaluation.entity_types import type_warnings
 from notesieve.evaluation.matching import Matching
 from notesieve.evaluation.scores import Errors, Lead, Outcome, Scorer, errors, lookalikes_passed
 from notesieve.evaluation.trial import Trial
+from notesieve.measures.bootstrap import DRAWS, Bootstrap, Share
 
 SCHEMA_VERSION = 1
 NER = "ner"
@@ -55,7 +55,7 @@ class Report:
     errors: dict[str, Errors]  # by stage
     lookalikes: dict[str, Share] | None  # by stage
     calibration: dict[str, Calibration]  # by filter
-    assertions: Assertions | None
+    assertions: AssertionReport | None
     curves: dict[str, list[CurvePoint]]  # by filter
 
     def to_json(self) -> str:

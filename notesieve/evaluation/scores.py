@@ -6,19 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats
-from notesieve.evaluation.bootstrap import Bootstrap, Estimate, Share, ratio, share
 from notesieve.evaluation.matching import Fit, Matching
-
-
-@dataclass(frozen=True)
-class Scores:
-    precision: Share
-    recall: Share
-    f1: Estimate
-
-    @classmethod
-    def of(cls, right: Floats, predicted: Floats, gold: Floats) -> "Scores":
-        return cls(share(right, predicted), share(right, gold), ratio(2 * right, predicted + gold))
+from notesieve.measures.bootstrap import Bootstrap, Estimate, Scores, Share, ratio, share
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,9 @@ from notesieve.consumer.ner.spans import TINY
 from notesieve.consumer.noise.span_features import ner_scores, span_words
 from notesieve.consumer.noise.tree import Leaf, Split
 from notesieve.fitting.budget import Budget, below_cuts, choose_cuts, tree_cuts
-from notesieve.fitting.samples import Samples
 from notesieve.fitting.trees import Grown
+from notesieve.measures.samples import Samples
 
-BASELINES_FILE = "baselines.json"
 COMPARED_BUDGETS = (0.01, 0.03, 0.05)
 
 _SPREAD_WEIGHTS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)

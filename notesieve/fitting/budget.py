@@ -8,8 +8,8 @@ from scipy.optimize import brentq
 from scipy.stats import beta
 
 from notesieve.consumer.arrays import Bools, Floats
-from notesieve.fitting.samples import Samples
 from notesieve.fitting.trees import Grown
+from notesieve.measures.samples import Samples
 
 # A type with fewer right predictions than this flags nothing: its loss can't be estimated.
 FEWEST_RIGHT = 20

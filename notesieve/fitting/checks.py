@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from notesieve.consumer.bundle.manifest import TRAINING_NOTES_FILE
+from notesieve.consumer.bundle.provenance import recorded_in
 from notesieve.consumer.ner.model import NerModel
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.fitting.budget import Budget
-from notesieve.fitting.samples import Samples
+from notesieve.measures.samples import Samples
 from notesieve.shared.errors import ConfigError, CorpusError
-from notesieve.training.provenance import TRAINING_NOTES_FILE, recorded_in
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from notesieve.consumer.arrays import Bools, Floats
 from notesieve.consumer.bundle import Manifest
-from notesieve.consumer.bundle.manifest import PROBE_FILE, TREE_FILE
+from notesieve.consumer.bundle.manifest import BASELINES_FILE, CALIBRATION_NOTES_FILE, PROBE_FILE, TREE_FILE
+from notesieve.consumer.bundle.provenance import serialise_notes
 from notesieve.consumer.bundle.writing import write_bundle
 from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, reference_probe, resolve_device
 from notesieve.consumer.ner.recognizer import Prediction, Recognizer
@@ -16,23 +17,14 @@ from notesieve.consumer.noise.features import Featurizer
 from notesieve.consumer.noise.tree import Tree
 from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora.notes import AnnotatedNote
-from notesieve.fitting.baselines import (
-    BASELINES_FILE,
-    Baselines,
-    cuts_by_budget,
-    softmax_scores,
-    tune_dropout,
-    tune_temperature,
-)
+from notesieve.fitting.baselines import Baselines, cuts_by_budget, softmax_scores, tune_dropout, tune_temperature
 from notesieve.fitting.budget import Budget, below_cuts
 from notesieve.fitting.checks import check_notes, check_samples
-from notesieve.fitting.groups import NOT_IN_THE_PAPER, columns_without
 from notesieve.fitting.ner_source import Ner
 from notesieve.fitting.reference import reference_statistics
-from notesieve.fitting.samples import Samples, feature_table, judged_samples
-from notesieve.fitting.trees import Grown, distilled_tree, grow, plain_tree
+from notesieve.fitting.trees import NOT_IN_THE_PAPER, Grown, columns_without, distilled_tree, grow, plain_tree
 from notesieve.folders import make_folder
-from notesieve.training.provenance import CALIBRATION_NOTES_FILE, serialise_notes
+from notesieve.measures.samples import Samples, feature_table, judged_samples
 
 # Is told the step in hand and the share of it that is done.
 OnProgress = Callable[[str, float], None]

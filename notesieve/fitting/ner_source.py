@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from notesieve.consumer.bundle import Bundle
-from notesieve.consumer.bundle.manifest import MANIFEST_FILE, NER_FOLDER, NerSource
+from notesieve.consumer.bundle.manifest import LEXICON_FILE, MANIFEST_FILE, NER_FOLDER, NerSource
 from notesieve.consumer.ner.model import MODEL_FILES, NerModel, locate
-from notesieve.consumer.noise.lexicon import LEXICON_FILE, Lexicon
+from notesieve.consumer.noise.lexicon import Lexicon
 
 
 @dataclass(frozen=True)

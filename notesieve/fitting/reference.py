@@ -6,7 +6,7 @@ import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats
 from notesieve.consumer.bundle import PROBABILITY_BUCKETS, Reference
-from notesieve.fitting.samples import Samples
+from notesieve.measures.samples import Samples
 
 
 def reference_statistics(

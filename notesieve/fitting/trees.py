@@ -1,6 +1,6 @@
 """Grows the tree: the paper's, straight from right and wrong, or ours, distilled from boosted trees."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,12 @@ from threadpoolctl import threadpool_limits
 
 from notesieve.consumer.arrays import Floats, Ints
 from notesieve.consumer.noise.tree import Leaf, Split
-from notesieve.fitting.samples import Samples
+from notesieve.measures.samples import Samples
+from notesieve.shared.errors import ConfigError
+
+# The groups of features, which a tree can be grown without.
+GROUPS = ("pdm", "statistics", "span", "note", "lexicon")
+NOT_IN_THE_PAPER = ("span", "note", "lexicon")
 
 _FOLDS = 5
 
@@ -103,3 +108,15 @@ def _platt_scaling(raw: Floats, samples: Samples) -> Callable[[Floats], Floats]:
 
     line = LogisticRegression().fit(odds(raw)[:, None], samples.right, samples.weight / samples.weight.mean())
     return lambda score: expit(line.coef_[0, 0] * odds(score) + line.intercept_[0]).round(5)
+
+
+def columns_without(names: Sequence[str], groups: Collection[str]) -> list[int]:
+    """The entity's type always stays."""
+    if unknown := set(groups) - set(GROUPS):
+        raise ConfigError(f"there is no group of features {min(unknown)!r}; there are {', '.join(GROUPS)}")
+    return [index for index, name in enumerate(names) if _group_of(name) not in groups]
+
+
+def _group_of(name: str) -> str:
+    prefix = name.partition("_")[0].lower()
+    return prefix if prefix in (*GROUPS, "type") else "statistics"

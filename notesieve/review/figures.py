@@ -6,14 +6,14 @@ import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats
 from notesieve.fitting.budget import share_with_interval
-from notesieve.fitting.samples import Samples
+from notesieve.measures.samples import Samples
 from notesieve.review.ledger import Snapshot
 from notesieve.review.weights import reviewed_samples
 from notesieve.shared.events import Verdict
 
 
 @dataclass(frozen=True)
-class Share:
+class AuditedShare:
     value: float
     low: float
     high: float
@@ -24,9 +24,9 @@ class Share:
 class Audited:
     """The figures of one type, one feed or a whole bundle. A figure that no review bears on is missing."""
 
-    precision: dict[Verdict, Share]
+    precision: dict[Verdict, AuditedShare]
     claimed: dict[Verdict, float]  # the mean `probability` of the very entities that were reviewed
-    lost: Share | None  # of the right entities, the share that is weak
+    lost: AuditedShare | None  # of the right entities, the share that is weak
 
 
 @dataclass(frozen=True)
@@ -69,5 +69,5 @@ def _audited(samples: Samples, weak: Bools, probability: Floats) -> Audited:
     )
 
 
-def _share(counted: Bools, samples: Samples) -> Share:
-    return Share(*share_with_interval(counted, samples), reviews=len(samples))
+def _share(counted: Bools, samples: Samples) -> AuditedShare:
+    return AuditedShare(*share_with_interval(counted, samples), reviews=len(samples))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from prometheus_client import Metric
 from prometheus_client.registry import Collector
 
-from notesieve.review.figures import Audited, Share, figures_of
+from notesieve.review.figures import Audited, AuditedShare, figures_of
 from notesieve.review.ledger import Ledger
 
 _BUNDLES_SHOWN = 3  # as many as a worker keeps
@@ -65,7 +65,7 @@ def _of(audited: Audited, labels: dict[str, str]) -> Iterator[Reading]:
         yield from _with_interval("true_positives_lost", "true_positives", audited.lost, labels)
 
 
-def _with_interval(figure: str, count: str, share: Share, labels: dict[str, str]) -> Iterator[Reading]:
+def _with_interval(figure: str, count: str, share: AuditedShare, labels: dict[str, str]) -> Iterator[Reading]:
     yield figure, labels, share.value
     yield f"{figure}_low", labels, share.low
     yield f"{figure}_high", labels, share.high

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import numpy as np
 
 from notesieve.consumer.arrays import Floats, Ints
-from notesieve.fitting.samples import Samples
+from notesieve.measures.samples import Samples
 from notesieve.review.ledger import Case
 from notesieve.shared.events import Answer
 

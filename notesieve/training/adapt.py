@@ -16,7 +16,7 @@ from notesieve.consumer.ner.tokens import tokenize
 from notesieve.folders import make_folder
 from notesieve.shared.errors import ConfigError, CorpusError
 from notesieve.training.checkpoint import Checkpoint
-from notesieve.training.examples import Batch, shuffled_batches, shuffled_segments
+from notesieve.training.examples import TrainingBatch, shuffled_batches, shuffled_segments
 from notesieve.training.loop import Watcher, new_optimizer, optimise
 from notesieve.training.pretrained import Pretrained
 from notesieve.training.recipe import Schedule
@@ -62,10 +62,10 @@ class _Unmasking:
     held_out: Sequence[str]
     out: Path
 
-    def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[Batch]:
+    def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[TrainingBatch]:
         return self._corrupted(self.texts, token_budget, rng)
 
-    def loss(self, batch: Batch, rng: np.random.Generator) -> torch.Tensor:
+    def loss(self, batch: TrainingBatch, rng: np.random.Generator) -> torch.Tensor:
         return summed_cross_entropy(*self._guesses(batch))
 
     def score(self) -> float:
@@ -80,7 +80,7 @@ class _Unmasking:
         self.network.save_pretrained(self.out)
         self.source.transformers_tokenizer().save_pretrained(self.out)
 
-    def _corrupted(self, texts: Sequence[str], token_budget: int, rng: np.random.Generator) -> list[Batch]:
+    def _corrupted(self, texts: Sequence[str], token_budget: int, rng: np.random.Generator) -> list[TrainingBatch]:
         tokenizer = self.source.tokenizer
         tokens = tokenize(tokenizer, [texts[index][start:end] for index, start, end in shuffled_segments(texts, rng)])
         draw = rng.random(len(tokens.ids)) / _CHOSEN
@@ -91,7 +91,7 @@ class _Unmasking:
         framing = framing_of(tokenizer, self.network.config.to_dict())
         return shuffled_batches(replace(tokens, ids=ids), targets, framing, token_budget, rng)
 
-    def _guesses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+    def _guesses(self, batch: TrainingBatch) -> tuple[torch.Tensor, torch.Tensor]:
         """Logits and targets for the chosen tokens alone, since the output layer is as wide as the vocabulary."""
         windows = batch.windows
         ids, mask, targets = (

@@ -15,7 +15,7 @@ from notesieve.corpora.notes import AnnotatedNote
 
 
 @dataclass(frozen=True)
-class Batch:
+class TrainingBatch:
     windows: Windows
     targets: Ints  # (positions,)
 
@@ -29,17 +29,17 @@ def shuffled_segments(texts: Sequence[str], rng: np.random.Generator) -> list[tu
 
 def shuffled_batches(
     tokens: Tokens, targets: Ints, framing: Framing, token_budget: int, rng: np.random.Generator
-) -> list[Batch]:
+) -> list[TrainingBatch]:
     windows, positions = frame(tokens, framing)
     placed = np.full(len(windows.ids), NO_LOSS)
     placed[positions] = targets
     taken = [windows.take(rows) for rows in batches(windows.lengths, token_budget)]
-    return [Batch(taken[index][0], placed[taken[index][1]]) for index in rng.permutation(len(taken))]
+    return [TrainingBatch(taken[index][0], placed[taken[index][1]]) for index in rng.permutation(len(taken))]
 
 
 def tagged_batches(
     notes: Sequence[AnnotatedNote], model: NerModel, token_budget: int, rng: np.random.Generator
-) -> list[Batch]:
+) -> list[TrainingBatch]:
     places = shuffled_segments([note.text for note in notes], rng)
     segments = [(notes[index], start, end) for index, start, end in places]
     tokens = tokenize(model.tokenizer, [note.text[start:end] for note, start, end in segments])

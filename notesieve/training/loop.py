@@ -10,7 +10,7 @@ import torch
 
 from notesieve.shared.errors import ConfigError
 from notesieve.training.checkpoint import Checkpoint
-from notesieve.training.examples import Batch
+from notesieve.training.examples import TrainingBatch
 from notesieve.training.precision import loss_scaler, mixed_precision
 from notesieve.training.recipe import Schedule
 
@@ -23,10 +23,10 @@ class Task(Protocol):
     @property
     def network(self) -> torch.nn.Module: ...
 
-    def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[Batch]:
+    def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[TrainingBatch]:
         """One epoch's."""
 
-    def loss(self, batch: Batch, rng: np.random.Generator) -> torch.Tensor:
+    def loss(self, batch: TrainingBatch, rng: np.random.Generator) -> torch.Tensor:
         """Summed over the batch's tokens."""
 
     def score(self) -> float:

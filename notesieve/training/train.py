@@ -9,22 +9,22 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from notesieve.consumer.bundle.manifest import LEXICON_FILE, TRAINING_NOTES_FILE
+from notesieve.consumer.bundle.provenance import serialise_notes
 from notesieve.consumer.ner.backends.torch_padded import padded_inputs
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
 from notesieve.consumer.ner.networks.tagger import Tagger
 from notesieve.consumer.ner.tokens import SHAPE_COUNT
-from notesieve.consumer.noise.lexicon import LEXICON_FILE
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.folders import make_folder
 from notesieve.shared.errors import CorpusError
 from notesieve.training.augment import Names, roughen, swap_names
 from notesieve.training.checkpoint import Checkpoint
-from notesieve.training.examples import Batch, tagged_batches
+from notesieve.training.examples import TrainingBatch, tagged_batches
 from notesieve.training.lexicon import build_lexicon
 from notesieve.training.loop import Watcher, new_optimizer, optimise
 from notesieve.training.network import Untrained, new_network
-from notesieve.training.provenance import TRAINING_NOTES_FILE, serialise_notes
 from notesieve.training.recipe import Recipe, Schedule
 from notesieve.training.validation import strict_f1
 
@@ -76,14 +76,14 @@ class _Tagging:
         network: torch.nn.Module = self.untrained.network
         return network
 
-    def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[Batch]:
+    def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[TrainingBatch]:
         notes, names, chance = self.material.notes, self.material.names, random.Random(int(rng.integers(2**32)))
         if names:
             notes = [swap_names(note, names, self.recipe.swap_share, chance) for note in notes]
         notes = [roughen(note, self.recipe.rough_share, chance) for note in notes]
         return tagged_batches(notes, self.model, token_budget, rng)
 
-    def loss(self, batch: Batch, rng: np.random.Generator) -> torch.Tensor:
+    def loss(self, batch: TrainingBatch, rng: np.random.Generator) -> torch.Tensor:
         inputs = padded_inputs(batch.windows, self.model, self.device)
         if (types := inputs.get("token_type_ids")) is not None:
             hidden = torch.from_numpy(rng.random((len(types), 1)) <= _WITHOUT_SHAPES).to(self.device)

@@ -11,7 +11,7 @@ from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.recognizer import Recognizer
 from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora.notes import AnnotatedNote
-from notesieve.fitting.samples import judged
+from notesieve.measures.samples import judged
 from notesieve.shared.errors import CorpusError
 
 _BATCH_TOKENS = 2048

@@ -5,8 +5,8 @@ import pytest
 
 from notesieve.cli.fit import parse_budget
 from notesieve.fitting.budget import Budget, below_cuts, choose_cuts, tree_cuts
-from notesieve.fitting.samples import Samples
 from notesieve.fitting.trees import Grown, distilled_tree, grow
+from notesieve.measures.samples import Samples
 from notesieve.shared.errors import ConfigError
 
 LABELS = ["easy", "hard", "rare"]

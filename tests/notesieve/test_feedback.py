@@ -6,9 +6,9 @@ import pytest
 
 from notesieve.consumer.bundle import Bundle
 from notesieve.fitting.budget import Budget, below_cuts
-from notesieve.fitting.feedback import refit
-from notesieve.fitting.feedback_reviews import reviews_of
-from notesieve.fitting.feedback_tree import probabilities
+from notesieve.repair.refit import refit
+from notesieve.repair.reviews import reviews_of
+from notesieve.repair.tree import probabilities
 from notesieve.review.ledger import Snapshot
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Note

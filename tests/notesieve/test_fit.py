@@ -7,7 +7,7 @@ import pytest
 
 from notesieve.consumer.bundle import DEFAULT_BUNDLE, Bundle
 from notesieve.corpora import read_corpus
-from notesieve.evaluation.run import run_trial
+from notesieve.evaluation.trial import run_trial
 from notesieve.fitting.fit import FitSettings, fit
 from notesieve.fitting.ner_source import Ner
 from notesieve.shared.errors import CorpusError

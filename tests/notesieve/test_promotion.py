@@ -1,11 +1,11 @@
 import pytest
 
-from notesieve.evaluation.bootstrap import Estimate
-from notesieve.fitting.feedback_comparison import Comparison, Row
+from notesieve.measures.bootstrap import Estimate
+from notesieve.repair.comparison import Appraisal, BeforeAndAfter
 
 
 def row(current, new, margin):
-    return Row(*(Estimate(value, value - margin, value + margin) for value in (current, new, new - current)))
+    return BeforeAndAfter(*(Estimate(value, value - margin, value + margin) for value in (current, new, new - current)))
 
 
 @pytest.mark.parametrize(
@@ -13,5 +13,5 @@ def row(current, new, margin):
 )
 def test_an_unproven_fall_in_removals_is_borne_only_to_mend_the_budget(lost_now, removed_by_the_new, promote):
     removed = row(0.52, removed_by_the_new, 0.05)
-    comparison = Comparison(0.05, row(lost_now, 0.05, 0.02), removed, removed, brier=row(0.12, 0.11, 0.005))
+    comparison = Appraisal(0.05, row(lost_now, 0.05, 0.02), removed, removed, brier=row(0.12, 0.11, 0.005))
     assert comparison.promote == promote

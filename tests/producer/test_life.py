@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from notesieve.cli.inputs import Inputs
+from notesieve.inputs import Inputs
 from tests.support.feeds import mdm, obx
 from tests.support.kafka import wait_for
 from tests.support.producing import publish

@@ -17,7 +17,7 @@ _SHAPE_WIDTH = 16
 
 
 @dataclass(frozen=True)
-class Pieces:
+class PaddedPieces:
     """Each is (rows, pieces)."""
 
     ids: Tensor
@@ -38,11 +38,11 @@ class PieceHead(nn.Module):
         self.dropout = nn.Dropout(0.1)
         self.classifier = nn.Linear(2 * _HIDDEN if recurrent else inputs, tags)
 
-    def forward(self, embedded: Tensor, pieces: Pieces) -> Tensor:
+    def forward(self, embedded: Tensor, pieces: PaddedPieces) -> Tensor:
         logits: Tensor = self.classifier(self.lstm(embedded, pieces.mask) if self.lstm else self.dropout(embedded))
         return logits
 
-    def loss(self, embedded: Tensor, pieces: Pieces, tags: Tensor) -> Tensor:
+    def loss(self, embedded: Tensor, pieces: PaddedPieces, tags: Tensor) -> Tensor:
         return summed_cross_entropy(self(embedded, pieces), tags)
 
 
@@ -60,16 +60,16 @@ class CrfHead(nn.Module):
         self.classifier = nn.Linear(2 * _HIDDEN, tags)
         self.crf = Crf(tags)
 
-    def forward(self, embedded: Tensor, pieces: Pieces) -> Tensor:
+    def forward(self, embedded: Tensor, pieces: PaddedPieces) -> Tensor:
         """Log marginals, whose softmax is the marginals: the noise filter reads them as any model's probabilities."""
         words = Words.of(pieces.types, pieces.mask)
         return words.spread(self.crf.log_marginals(self._emissions(embedded, pieces, words), words.mask))
 
-    def loss(self, embedded: Tensor, pieces: Pieces, tags: Tensor) -> Tensor:
+    def loss(self, embedded: Tensor, pieces: PaddedPieces, tags: Tensor) -> Tensor:
         words = Words.of(pieces.types, pieces.mask)
         return self.crf.loss(self._emissions(embedded, pieces, words), words.mask, words.first(tags, NO_LOSS))
 
-    def _emissions(self, embedded: Tensor, pieces: Pieces, words: Words) -> Tensor:
+    def _emissions(self, embedded: Tensor, pieces: PaddedPieces, words: Words) -> Tensor:
         spellings = self.spellings[pieces.ids]
         is_text = (spellings[..., :1] > 0).to(embedded.dtype)
         mean = words.total(embedded * is_text) / words.total(is_text).clamp(min=1)

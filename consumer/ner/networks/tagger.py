@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
-from notesieve.consumer.ner.networks.heads import CrfHead, PieceHead, Pieces
+from notesieve.consumer.ner.networks.heads import CrfHead, PaddedPieces, PieceHead
 from notesieve.consumer.ner.tokens import SHAPE_COUNT
 
 MODEL_TYPE = "notesieve-tagger"
@@ -39,14 +39,14 @@ class Tagger(nn.Module):
         return self
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> TokenClassifierOutput:
-        pieces = Pieces(input_ids, token_type_ids, attention_mask > 0)
+        pieces = PaddedPieces(input_ids, token_type_ids, attention_mask > 0)
         return TokenClassifierOutput(logits=self.head(self._embed(pieces), pieces))
 
     def loss(self, tags: Tensor, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Tensor:
-        pieces = Pieces(input_ids, token_type_ids, attention_mask > 0)
+        pieces = PaddedPieces(input_ids, token_type_ids, attention_mask > 0)
         return self.head.loss(self._embed(pieces), pieces, tags)
 
-    def _embed(self, pieces: Pieces) -> Tensor:
+    def _embed(self, pieces: PaddedPieces) -> Tensor:
         layers = [self.vectors(pieces.ids)] if self.vectors else []
         for encoder, reads_shapes in zip(self.encoders, self._reads_shapes, strict=True):
             shapes = {"token_type_ids": pieces.types % SHAPE_COUNT} if reads_shapes else {}

@@ -35,12 +35,12 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class Rendition:
     kind: Kind
     text: str
 
 
-def read_document(data: bytes, content_type: str = "", wrappings: int = 0) -> Document:
+def read_document(data: bytes, content_type: str = "", wrappings: int = 0) -> Rendition:
     if wrappings > _MAX_WRAPPINGS:
         raise too_deep("the attachment", _MAX_WRAPPINGS)
     if data.startswith(GZIP_MARK):
@@ -52,16 +52,16 @@ def read_document(data: bytes, content_type: str = "", wrappings: int = 0) -> Do
                 pdf_text,  # pypdf is slow to import, and most feeds never need it
             )
 
-            return Document("pdf", pdf_text(data))
+            return Rendition("pdf", pdf_text(data))
         case "rtf":
             data = decode_text(data).encode() if evident_codec(data) else data
-            return Document("rtf", rtf_text(data))
+            return Rendition("rtf", rtf_text(data))
         case "html":
-            return Document("html", html_text(decode_markup(data, charset)))
+            return Rendition("html", html_text(decode_markup(data, charset)))
         case "cda":
-            return Document("cda", cda_text(parse_xml(decode_markup(data, charset)), wrappings))
+            return Rendition("cda", cda_text(parse_xml(decode_markup(data, charset)), wrappings))
         case "plain":
-            return Document("plain", _plain_text(data, charset, content_type))
+            return Rendition("plain", _plain_text(data, charset, content_type))
 
 
 def kind_of(data: bytes, content_type: str = "") -> Kind:
@@ -106,12 +106,12 @@ def cda_text(document: Element, wrappings: int = 0) -> str:
     return read_document(data, f"{body.get('mediaType', '')}; charset={body.get('charset', '')}", wrappings + 1).text
 
 
-def merge_renditions(documents: Sequence[Document]) -> str:
+def merge_renditions(documents: Sequence[Rendition]) -> str:
     """One text from several documents: parts are joined, and the same note in another format is left out."""
     documents = [document for document in dict.fromkeys(documents) if document.text.strip()]
     if len(documents) == 1:
         return documents[0].text
-    kept: list[Document] = []
+    kept: list[Rendition] = []
     words: set[str] = set()
     for document in documents:
         own = set(_WORD.findall(document.text.casefold()))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
 
-from notesieve.shared.feeds.documents.attachments import KINDS, Document, merge_renditions, read_document
+from notesieve.shared.feeds.documents.attachments import KINDS, Rendition, merge_renditions, read_document
 from notesieve.shared.feeds.documents.encodings import from_base64
 from notesieve.shared.feeds.documents.html import html_text
 from notesieve.shared.feeds.documents.narrative import join_sections
@@ -45,10 +45,10 @@ def _attachments_text(attachments: list[Node], references: References) -> tuple[
     return text, next((fault for kind, fault in faults.items() if not text or kind in types_read), None)
 
 
-def _read_attachment(attachment: Node, content_type: str, references: References) -> Document:
+def _read_attachment(attachment: Node, content_type: str, references: References) -> Rendition:
     data, url = string(attachment, "data"), string(attachment, "url")
     if data or not url:
-        return read_document(from_base64(data), content_type) if data else Document("plain", "")
+        return read_document(from_base64(data), content_type) if data else Rendition("plain", "")
     if url.startswith("data:"):
         header, _, data = url.partition(",")
         payload = from_base64(data) if header.endswith(";base64") else unquote_to_bytes(data.encode(errors="replace"))

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from notesieve.shared.feeds.documents.attachments import Document, read_document
+from notesieve.shared.feeds.documents.attachments import Rendition, read_document
 from notesieve.shared.feeds.documents.encodings import from_base64
 from notesieve.shared.feeds.hl7.messages import Segment
 from notesieve.shared.feeds.outcomes import FeedError
@@ -49,7 +49,7 @@ def attachment_pieces(observations: list[Segment]) -> list[list[Segment]]:
     return [pieces for pieces in documents if not is_picture(pieces[0])]
 
 
-def read_attachment(pieces: list[Segment]) -> Document:
+def read_attachment(pieces: list[Segment]) -> Rendition:
     first = pieces[0]
     kind, encoding, _ = encapsulated(first)
     values = [encapsulated(obx).data for obx in pieces]
@@ -64,4 +64,4 @@ def read_attachment(pieces: list[Segment]) -> Document:
         data = bytes.fromhex(encoded) if encoding == "HEX" else from_base64(encoded)
     except ValueError:
         raise FeedError("bad_attachment", "the attachment is not valid hexadecimal") from None
-    return read_document(data, f"{kind}; charset={first.charset or ''}") if data else Document("plain", "")
+    return read_document(data, f"{kind}; charset={first.charset or ''}") if data else Rendition("plain", "")

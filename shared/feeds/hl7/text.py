@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from notesieve.shared.feeds.documents.attachments import Document, merge_renditions, read_document
+from notesieve.shared.feeds.documents.attachments import Rendition, merge_renditions, read_document
 from notesieve.shared.feeds.documents.encodings import from_base64
 from notesieve.shared.feeds.hl7.encapsulated import (
     OPENS_BASE64,
@@ -96,18 +96,18 @@ def _value(obx: Segment) -> str:
     return obx.delimiters.field.join([obx.raw(5), *obx.fields[6 : 6 + _stray_separators(obx)]])
 
 
-def _read_lines(lines: list[Segment]) -> Document:
+def _read_lines(lines: list[Segment]) -> Rendition:
     kinds = {obx.raw(3): obx for obx in lines if obx.raw(5)}
     names = {_heading(obx).casefold() for obx in kinds.values()} - {""}
     if len(names) < 2:
-        return Document("plain", _run_text(lines))
+        return Rendition("plain", _run_text(lines))
     sections = []
     for run in _runs(lines):
         text, heading = _run_text(run), _heading(run[0])
         if text.strip():
             has_heading = text.lstrip().casefold().startswith(heading.casefold())
             sections.append(text if has_heading else f"{heading}:\n{text}")
-    return Document("plain", "\n\n".join(sections))
+    return Rendition("plain", "\n\n".join(sections))
 
 
 def _heading(obx: Segment) -> str:

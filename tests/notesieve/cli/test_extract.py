@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from notesieve.cli.inputs import Inputs
 from notesieve.consumer.events import encode, result_events
 from notesieve.extracting import extract_notes
+from notesieve.inputs import Inputs
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import Note
 from notesieve.shared.settings import Settings

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from hl7.client import MLLPClient
 
-from notesieve.cli.inputs import Inputs
+from notesieve.inputs import Inputs
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.events import MAX_NOTE_CHARACTERS
 from tests.support.feeds import hl7, obx, oru

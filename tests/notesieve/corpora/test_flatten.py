@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from notesieve.corpora import Irregularity, ReadingReport
-from notesieve.corpora.drafts import Draft, DraftSpan
+from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.flatten import flatten
 
 TEXT = "left and right chest pain"
@@ -17,7 +17,7 @@ def span(label, *pieces, quote=None):
 
 def flattened(*spans, text=TEXT, types=None):
     report = ReadingReport()
-    note = flatten(Draft("n", "s", text, spans), types, report)
+    note = flatten(CorpusDraft("n", "s", text, spans), types, report)
     return [(text[each.start : each.end], each.label) for each in note.mentions], dict(report.counts)
 
 
@@ -75,7 +75,9 @@ def test_offsets_in_other_units_are_moved_onto_their_quote(text, start):
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.tuples(st.integers(-1, 27), st.integers(-1, 27))), max_size=12))
 def test_any_spans_come_out_flat_and_each_is_accounted_for(spans):
     report = ReadingReport()
-    mentions = flatten(Draft("n", "s", TEXT, [span(*each) for each in spans]), {"a": "a", "b": "a"}, report).mentions
+    mentions = flatten(
+        CorpusDraft("n", "s", TEXT, [span(*each) for each in spans]), {"a": "a", "b": "a"}, report
+    ).mentions
     left_out = (Irregularity.OVERLAPPING, Irregularity.DUPLICATE, Irregularity.MISALIGNED)
     assert all(first.end <= second.start for first, second in pairwise(mentions))
     assert len(mentions) + report.unselected + sum(report.counts[kind] for kind in left_out) == len(spans)

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 from lxml import etree
 
-from notesieve.cli.inputs import Inputs
 from notesieve.demo import NOTES
+from notesieve.inputs import Inputs
 from notesieve.shared.kafka import create_admin
 from tests.support.commands import finished, json_lines, started
 from tests.support.kafka import wait_for

@@ -1,9 +1,9 @@
 import lxml.html
 import pytest
 
-from notesieve.evaluation.page import render_page
+from notesieve.evaluation.rendering.page import render_page
+from notesieve.evaluation.rendering.terminal import print_report
 from notesieve.evaluation.report import build_report
-from notesieve.evaluation.terminal import print_report
 from tests.support.trials import entity, note, random_trial, trial
 
 AWKWARD = "<script>[/bold]\x1b[2J"

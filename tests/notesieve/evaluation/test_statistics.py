@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from notesieve.evaluation.bootstrap import Bootstrap, ratio, share
 from notesieve.evaluation.curves import read_curve
+from notesieve.measures.bootstrap import Bootstrap, ratio, share
 
 
 def share_of(notes, hit, note_of_each):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from notesieve.evaluation.bootstrap import Share
 from notesieve.evaluation.report import SERVED, Report
+from notesieve.measures.bootstrap import Share
 
 WIDTH, HEIGHT = 440, 300  # of the plotting area
 _TICKS = 5

@@ -9,9 +9,6 @@ from safetensors.numpy import load_file, save
 from notesieve.consumer.arrays import Bools
 from notesieve.consumer.noise.lexicon import string_keys
 
-TRAINING_NOTES_FILE = "training_notes.safetensors"  # in a model's folder
-CALIBRATION_NOTES_FILE = "calibration_notes.safetensors"  # in a bundle
-
 # A shorter note, such as "No known allergies.", is often written twice by chance, and could be guessed from its hash.
 _SHORTEST = 100
 

@@ -2,11 +2,11 @@
 
 from rich.table import Table
 
-from notesieve.evaluation.bootstrap import Estimate
-from notesieve.fitting.feedback_comparison import Comparison
+from notesieve.measures.bootstrap import Estimate
+from notesieve.repair.comparison import Appraisal
 
 
-def summary(comparison: Comparison) -> Table:
+def summary(comparison: Appraisal) -> Table:
     table = Table("", title="On held-out reviews, with 95% intervals", title_justify="left", box=None)
     for heading in ("Current", "New", "Change"):
         table.add_column(heading, justify="right")
@@ -20,7 +20,7 @@ def summary(comparison: Comparison) -> Table:
     return table
 
 
-def recommendation(comparison: Comparison) -> str:
+def recommendation(comparison: Appraisal) -> str:
     if comparison.promote:
         return f"Promote: the new bundle {', and '.join(comparison.gains)}."
     if comparison.setbacks:

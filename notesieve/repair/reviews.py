@@ -8,15 +8,13 @@ from datetime import datetime
 import numpy as np
 
 from notesieve.consumer.bundle import Bundle
-from notesieve.fitting.samples import Samples
+from notesieve.consumer.bundle.manifest import LINEAGE_FILE
+from notesieve.measures.samples import Samples
 from notesieve.review.ledger import Ledger, Snapshot
 from notesieve.review.weights import reviewed_samples, sampling_weights
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.kafka import await_broker
 from notesieve.shared.settings import Settings
-
-# Lists the bundles that a repaired one came from. They have its model and features, so their reviews still count.
-LINEAGE_FILE = "lineage.json"
 
 _FEWEST_REVIEWS = 50
 _FEWEST_OF_A_KIND = 10

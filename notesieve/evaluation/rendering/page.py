@@ -2,12 +2,12 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from notesieve.evaluation import cells, charts
-from notesieve.evaluation.density_view import density_examples
 from notesieve.evaluation.matching import Matching
+from notesieve.evaluation.rendering import cells, charts
+from notesieve.evaluation.rendering.density_view import density_examples
+from notesieve.evaluation.rendering.tables import every_stage, tables
+from notesieve.evaluation.rendering.tree_view import outline
 from notesieve.evaluation.report import NER, SERVED, Report
-from notesieve.evaluation.tables import every_stage, tables
-from notesieve.evaluation.tree_view import outline
 from notesieve.evaluation.trial import Trial
 
 

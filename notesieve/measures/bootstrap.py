@@ -64,3 +64,14 @@ def share(part: Floats, whole: Floats) -> Share:
         bound = _TAIL ** (1 / total)
         low, high = (bound, 1.0) if count else (0.0, 1 - bound)
     return Share(estimate.value, low, high, count, total)
+
+
+@dataclass(frozen=True)
+class Scores:
+    precision: Share
+    recall: Share
+    f1: Estimate
+
+    @classmethod
+    def of(cls, right: Floats, predicted: Floats, gold: Floats) -> "Scores":
+        return cls(share(right, predicted), share(right, gold), ratio(2 * right, predicted + gold))

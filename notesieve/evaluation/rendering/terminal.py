@@ -8,9 +8,9 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from notesieve.display.styles import one_line
-from notesieve.evaluation.cells import Cell, Table
+from notesieve.evaluation.rendering.cells import Cell, Table
+from notesieve.evaluation.rendering.tables import tables
 from notesieve.evaluation.report import Report
-from notesieve.evaluation.tables import tables
 
 _PIPE_WIDTH = 150  # at which no figure wraps
 

@@ -10,23 +10,23 @@ from threadpoolctl import threadpool_limits
 
 from notesieve.consumer.arrays import Bools, Floats
 from notesieve.consumer.bundle import Bundle, Reference
-from notesieve.consumer.bundle.manifest import TREE_FILE
+from notesieve.consumer.bundle.manifest import BASELINES_FILE, LINEAGE_FILE, TREE_FILE
 from notesieve.consumer.bundle.writing import write_bundle
 from notesieve.consumer.noise.tree import Tree
-from notesieve.fitting.baselines import BASELINES_FILE, COMPARED_BUDGETS, Baselines
+from notesieve.fitting.baselines import COMPARED_BUDGETS, Baselines
 from notesieve.fitting.budget import FEWEST_RIGHT, Budget, below_cuts, choose_cuts
-from notesieve.fitting.feedback_comparison import Comparison, Judged, compare
-from notesieve.fitting.feedback_reviews import LINEAGE_FILE, Reviews, lineage_of
-from notesieve.fitting.feedback_tree import probabilities, repaired_tree
 from notesieve.fitting.reference import reference_statistics
-from notesieve.fitting.samples import Samples
 from notesieve.folders import make_folder
+from notesieve.measures.samples import Samples
+from notesieve.repair.comparison import Appraisal, Judged, compare
+from notesieve.repair.reviews import Reviews, lineage_of
+from notesieve.repair.tree import probabilities, repaired_tree
 from notesieve.shared.errors import ConfigError
 
 _FOLDS = 5
 
 
-def refit(current: Bundle, reviews: Reviews, budget: Budget, out: Path, seed: int = 0) -> Comparison:
+def refit(current: Bundle, reviews: Reviews, budget: Budget, out: Path, seed: int = 0) -> Appraisal:
     """Each review is judged by a tree and by cuts that were fitted without its note. The bundle learns from all."""
     samples, examples, labels = reviews.samples, reviews.sampled.features, current.labels
     if unknown := budget.by_type.keys() - set(labels):

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from notesieve.evaluation.assertions import AssertionScores
 from notesieve.evaluation.calibration import Calibration
-from notesieve.evaluation.cells import (
+from notesieve.evaluation.curves import CurvePoint
+from notesieve.evaluation.rendering.cells import (
     NOTHING,
     Cell,
     Row,
@@ -18,9 +19,9 @@ from notesieve.evaluation.cells import (
     score,
     stage_name,
 )
-from notesieve.evaluation.curves import CurvePoint
 from notesieve.evaluation.report import EXACT_LOSSES, NER, SERVED, AtBudget, Report
-from notesieve.evaluation.scores import Outcome, Scores
+from notesieve.evaluation.scores import Outcome
+from notesieve.measures.bootstrap import Scores
 
 Figures = TypeVar("Figures")
 _SCORES = ("Precision", "Recall", "F1")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats
-from notesieve.evaluation.bootstrap import DRAWS, SEED, Estimate, ratio
-from notesieve.fitting.samples import Samples
+from notesieve.measures.bootstrap import DRAWS, SEED, Estimate, ratio
+from notesieve.measures.samples import Samples
 
 _MOST_GROUPS = 2000  # of notes, which bounds the memory of the draws
 _TOLERATED_SETBACK = 0.02  # in false positives removed; a cut moves in steps of whole leaves
@@ -21,19 +21,19 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Row:
+class BeforeAndAfter:
     current: Estimate
     new: Estimate
     change: Estimate
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Appraisal:
     budget: float  # for all types together
-    lost: Row
-    removed: Row
-    removed_at_budget: Row  # with the current tree's cuts placed afresh, as the new one's were
-    brier: Row
+    lost: BeforeAndAfter
+    removed: BeforeAndAfter
+    removed_at_budget: BeforeAndAfter  # with the current tree's cuts placed afresh, as the new one's were
+    brier: BeforeAndAfter
 
     @property
     def mends_the_budget(self) -> bool:
@@ -66,19 +66,19 @@ class Comparison:
         return bool(self.gains) and not self.setbacks
 
 
-def compare(samples: Samples, current: Judged, recut: Bools, new: Judged, budget: float) -> Comparison:
+def compare(samples: Samples, current: Judged, recut: Bools, new: Judged, budget: float) -> Appraisal:
     """Intervals come from a bootstrap over notes. One set of draws serves both filters, so changes are paired."""
     group = samples.note % _MOST_GROUPS
     groups = int(group.max()) + 1
     drawn = np.random.default_rng(SEED).multinomial(groups, np.full(groups, 1 / groups), size=DRAWS)
     draws = np.vstack([np.ones(groups), drawn])
 
-    def row(before: Floats | Bools, after: Floats | Bools, among: Bools) -> Row:
+    def row(before: Floats | Bools, after: Floats | Bools, among: Bools) -> BeforeAndAfter:
         was, now, whole = (draws @ np.bincount(group, samples.weight * among * each) for each in (before, after, 1))
-        return Row(ratio(was, whole), ratio(now, whole), ratio(now - was, whole))
+        return BeforeAndAfter(ratio(was, whole), ratio(now, whole), ratio(now - was, whole))
 
     right = samples.right
-    return Comparison(
+    return Appraisal(
         budget,
         lost=row(current.weak, new.weak, right),
         removed=row(current.weak, new.weak, ~right),

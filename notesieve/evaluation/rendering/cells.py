@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from notesieve.evaluation.bootstrap import Estimate, Share
+from notesieve.measures.bootstrap import Estimate, Share
 
 NOTHING = "–"
 _NAMES = {

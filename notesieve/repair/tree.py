@@ -15,8 +15,8 @@ from sklearn.tree import DecisionTreeRegressor
 from notesieve.consumer.arrays import Floats
 from notesieve.consumer.bundle import Bundle
 from notesieve.consumer.noise.tree import Judge, Leaf, Split, Tree
-from notesieve.fitting.samples import Samples
 from notesieve.fitting.trees import export_nodes
+from notesieve.measures.samples import Samples
 
 Nodes = tuple[Split | Leaf, ...]
 
