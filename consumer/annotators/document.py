@@ -1,11 +1,13 @@
 """A note as every annotator reads it. Its sentences and sections are worked out once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from notesieve.consumer.annotators.layout import Sentence, sentences
+from notesieve.consumer.annotators.layout import BULLET, Sentence, Span, cut, lead_after
 from notesieve.consumer.annotators.rules import Rules
+from notesieve.consumer.annotators.section.headings import Headings
+from notesieve.consumer.annotators.section.outline import Outline
 from notesieve.consumer.annotators.words import folded
 from notesieve.consumer.results import Entity
 
@@ -20,5 +22,20 @@ class Document:
     @classmethod
     def of(cls, text: str, entities: Sequence[Entity], rules: Rules) -> Self:
         lower = folded(text)
-        found = list(sentences(text, lower, [(each.start, each.end, each.label) for each in entities], rules))
+        spans = [(entity.start, entity.end, entity.label) for entity in entities]
+        found = list(_sentences(text, lower, spans, rules.headings))
         return cls(text, lower, found, [sentence for sentence in found for _ in sentence.spans])
+
+
+def _sentences(text: str, lower: str, spans: Sequence[Span], headings: Headings) -> Iterator[Sentence]:
+    """The sentences that hold spans, each less its heading. Together they hold every span, in order."""
+    outline = Outline(headings, text, lower)
+    lead = ""
+    for sentence in cut(text, lower, spans, headings.opens):
+        start = outline.follow(sentence)
+        has_heading = start > sentence.start
+        if lead and (has_heading or (sentence.line_ends_before and not BULLET.match(text, start))):
+            lead = ""
+        if sentence.spans:
+            yield Sentence(start, sentence.end, sentence.spans, outline.section, lead)
+        lead = lead_after(text, lower, sentence._replace(start=start) if has_heading else sentence, lead)

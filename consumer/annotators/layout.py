@@ -1,31 +1,32 @@
-"""Cuts a note into sentences, and follows its headings."""
+"""Cuts a note into sentences."""
 
 import re
-from collections.abc import Iterator, Sequence
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from notesieve.consumer.annotators.rules import HEADING, Rules, heading_of
-from notesieve.consumer.annotators.words import find_words
+from notesieve.consumer.annotators.words import listed
 
 Span = tuple[int, int, str]
+IsHeading = Callable[[str, int, int], bool]
+
+_WORDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_JOINERS = frozenset(listed(_WORDS["joiners"]))
+_UNFINISHED = frozenset(listed(_WORDS["unfinished"]))
 
 _LINE_ENDS = "\n\r\f\v\x85\u2028\u2029"
 _BREAK = re.compile(rf"[.!?{_LINE_ENDS}](?:(?<=[.!?])[\"')\]]?\s+|(?<![.!?])\s*)")
-_LINE_END = re.compile(rf"\r\n|[{_LINE_ENDS}]")
-_BULLET = re.compile(r"[-*•·–]\s*|\d{1,2}[.)]\s")
-_ASIDE = r"(?:\([^()]{0,24}\) ?)?"  # "Specimen(s):", "Medications (current):"
-_HEADING = re.compile(rf"[\s#*=_\[]{{0,20}}+(?:\d\d?\) )?({HEADING}){_ASIDE}[*=\]]*+(:|\.?\s*\Z)[\s*]*")
-_FIELD = re.compile(rf"{HEADING}{_ASIDE}:")
+LINE_END = re.compile(rf"\r\n|[{_LINE_ENDS}]")
+BULLET = re.compile(r"[-*•·–]\s*|\d{1,2}[.)]\s")
+NAME = r"[^\W\d_][\w /&'-]{0,48}+"  # of a field or a heading: anything longer is a sentence
+ASIDE = r"(?:\([^()]{0,24}\) ?)?"  # "Specimen(s):", "Medications (current):"
+FIELD = re.compile(rf"{NAME}{ASIDE}:")
 # What a form prints apart from its field: "Perineural invasion. Absent."
 _ANSWER = re.compile(r"(?:absent|not (?:identified|seen|present)|none (?:identified|seen)) *(?:[.\r\n]|\Z)")
 
 # A line shorter than this was ended by its writer, not by the margin.
 _WRAP_WIDTH = 40
-# Text after these sections often has no heading, and must not be taken for part of them.
-_BRIEF = frozenset({"family_history", "allergies"})
-# Single letters also name a specimen's parts, so they count only in this order.
-_SOAP = {(None, "s"): "subjective", ("subjective", "o"): "objective", ("objective", "a"): "assessment"}
-_SOAP |= {("assessment", "p"): "plan"}
 
 
 class Sentence(NamedTuple):
@@ -36,58 +37,22 @@ class Sentence(NamedTuple):
     lead: str  # the line that opens the list of which this is an item, such as "denies:"
 
 
-def sentences(text: str, lower: str, spans: Sequence[Span], rules: Rules) -> Iterator[Sentence]:
-    """The sentences that hold spans, each less its heading. Together they hold every span, in order."""
-    section: str | None = None
-    inline = False  # whether the section's text began on its heading's line
-    has_text = False
-    lead = ""
-    first = line_ends = 0
-    for start, end, next_line_ends, last in _cut(text, lower, spans, rules):
-        if section in _BRIEF and has_text and line_ends and _leaves(text, lower, start, line_ends, inline, rules):
-            section = None
-        while (found := _HEADING.match(text, start, end)) and (named := _section_of(found, section, rules)):
-            section, start, has_text, lead = named, found.end(), False, ""
-            inline = start < end
-        has_text = has_text or start < end
-        if lead and line_ends and not _BULLET.match(text, start):
-            lead = ""
-        if last > first:
-            yield Sentence(start, end, spans[first:last], section, lead)
-        elif lower.endswith(":", start, end):
-            lead = lower[max(start, end - _WRAP_WIDTH) : end]
-        if lead and not next_line_ends and not text[start:end].isdigit():
-            lead = ""
-        first, line_ends = last, next_line_ends
+class Cut(NamedTuple):
+    """A sentence as it was cut, with any heading still on it."""
+
+    start: int
+    end: int
+    spans: Sequence[Span]
+    line_ends_before: int
+    line_ends_after: int
 
 
-def _section_of(heading: re.Match[str], current: str | None, rules: Rules) -> str | None:
-    name = heading_of(heading[1])
-    if heading[2] == ":":
-        return rules.headings.get(name) or _SOAP.get((current, name))
-    ends_a_sentence = heading[1][0].islower() and heading.string.startswith(".", heading.end())
-    return None if ends_a_sentence else rules.headings.get(name)
-
-
-def _leaves(text: str, lower: str, start: int, line_ends: int, inline: bool, rules: Rules) -> bool:
-    """Whether a new line is no longer part of a brief section."""
-    if any(rules.cues.get(word) == "relative" for word in find_words(lower, start, start + 24)):
-        return False
-    return line_ends > 1 or (inline and not _BULLET.match(text, start)) or _is_title(text, start)
-
-
-def _is_title(text: str, start: int) -> bool:
-    field = _FIELD.match(text, start)
-    return field is not None and (field[0].isupper() or _LINE_END.match(text, field.end()) is not None)
-
-
-def _cut(text: str, lower: str, spans: Sequence[Span], rules: Rules) -> Iterator[tuple[int, int, int, int]]:
-    """Each sentence's start and end, the line ends after it, and how many spans have begun by then."""
-    start = line_start = begun = 0
-    for found in _BREAK.finditer(text):
-        at, after = found.span()
-        gap = found[0]
-        line_ends = 0 if gap == ". " else len(_LINE_END.findall(gap))
+def cut(text: str, lower: str, spans: Sequence[Span], is_heading: IsHeading) -> Iterator[Cut]:
+    """The sentences up to the last that holds a span. No span is cut in two."""
+    start = line_start = line_ends_before = given = begun = 0
+    for gap in _BREAK.finditer(text):
+        at, after = gap.span()
+        line_ends = 0 if gap[0] == ". " else len(LINE_END.findall(gap[0]))
         width = at - line_start
         if line_ends:
             line_start = after
@@ -96,16 +61,26 @@ def _cut(text: str, lower: str, spans: Sequence[Span], rules: Rules) -> Iterator
         if begun and spans[begun - 1][1] > after:
             continue
         end = start + len(text[start:at].rstrip()) if at > start and text[at - 1].isspace() else at
-        if line_ends < 2 and _runs_on(text, lower, start, end, found, width, rules):
+        if line_ends < 2 and _runs_on(text, lower, start, end, gap, width, is_heading):
             continue
-        yield start, at + 1 if gap[0] == "?" else end, line_ends, begun
+        yield Cut(start, at + 1 if text[at] == "?" else end, spans[given:begun], line_ends_before, line_ends)
         if begun == len(spans):
             return
-        start = after
-    yield start, len(text), 0, len(spans)
+        start, line_ends_before, given = after, line_ends, begun
+    yield Cut(start, len(text), spans[given:], line_ends_before, 0)
 
 
-def _runs_on(text: str, lower: str, start: int, end: int, gap: re.Match[str], width: int, rules: Rules) -> bool:
+def lead_after(text: str, lower: str, sentence: Cut, lead: str) -> str:
+    """The line that opens the list which goes on after this sentence, given the one that the sentence stood under."""
+    if not sentence.spans and lower.endswith(":", sentence.start, sentence.end):
+        lead = lower[max(sentence.start, sentence.end - _WRAP_WIDTH) : sentence.end]
+    is_item_number = text[sentence.start : sentence.end].isdigit()
+    return lead if sentence.line_ends_after or is_item_number else ""
+
+
+def _runs_on(
+    text: str, lower: str, start: int, end: int, gap: re.Match[str], width: int, is_heading: IsHeading
+) -> bool:
     """Whether a full stop or a line end stands inside a sentence."""
     after = gap.end()
     last_word = lower[max(start, end - 12) : end].rpartition(" ")[2].lstrip()
@@ -113,17 +88,16 @@ def _runs_on(text: str, lower: str, start: int, end: int, gap: re.Match[str], wi
         if gap[0] != ". " and (width < _WRAP_WIDTH or not gap[0].startswith(".")):
             return False
         word = last_word.lstrip("(")
-        if word in rules.joiners or (word in rules.unfinished and text[after : after + 1].islower()):
-            return not _FIELD.match(text, after)
+        if word in _JOINERS or (word in _UNFINISHED and text[after : after + 1].islower()):
+            return not FIELD.match(text, after)
         return _ANSWER.match(lower, after) is not None
-    if _FIELD.match(text, after) or _BULLET.match(text, after):
+    if FIELD.match(text, after) or BULLET.match(text, after):
         return False
     if _ANSWER.match(lower, after):
         return True
     if last_word.endswith(":"):
-        heading = _HEADING.match(text, start, end)
-        return not (heading and heading_of(heading[1]) in rules.headings)
-    if last_word.endswith((",", "/", "(")) or last_word in rules.joiners:
+        return not is_heading(text, start, end)
+    if last_word.endswith((",", "/", "(")) or last_word in _JOINERS:
         return True
     following = text[after : after + 4]
     if following.lower().startswith(("or ", "and ", "nor ")):

@@ -9,7 +9,7 @@ from typing import Protocol, Self
 from notesieve.consumer.annotators.assertion import Assertions
 from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.annotators.rules import Rules, load_rules
-from notesieve.consumer.annotators.section import Sections
+from notesieve.consumer.annotators.section.annotator import Sections
 from notesieve.consumer.results import Result
 from notesieve.consumer.stopwatch import Stopwatch
 

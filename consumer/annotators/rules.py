@@ -1,25 +1,18 @@
-"""Reads the built-in rules, and those that a site adds."""
+"""Reads the file in which a site adds its own headings, rules and weights."""
 
 import codecs
-import hashlib
 import re
 import tomllib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from notesieve.consumer.annotators.words import phrase_of
+from notesieve.consumer.annotators.layout import NAME
+from notesieve.consumer.annotators.section.headings import Headings
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.events import Assertion
-
-_BUILT_IN = Path(__file__).with_name("rules.toml")
-DEFAULT_WEIGHTS = Path(__file__).parent / "assertion" / "weights.json"
-
-# What a heading can be made of. Anything longer is a sentence.
-HEADING = r"[^\W\d_][\w /&'-]{0,48}+"
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -46,47 +39,23 @@ class _SiteFile(BaseModel):
 
 @dataclass(frozen=True)
 class Rules:
-    joiners: frozenset[str]
-    unfinished: frozenset[str]
-    edge_negators: frozenset[str]
-    cues: Mapping[str, str]  # a phrase's kind
-    headings: Mapping[str, str]  # a heading's section
+    headings: Headings  # the built-in ones and the site's
     site: tuple[SiteRule, ...]
-    weights: Path
-    digest: str
-
-
-def heading_of(text: str) -> str:
-    """The one spelling under which a heading is looked up."""
-    return " ".join(text.lower().replace("&", " and ").replace("/", " ").replace("-", " ").split())
+    weights: Path | None  # the site's own
 
 
 def load_rules(path: Path | None = None) -> Rules:
-    built_in = tomllib.loads(_BUILT_IN.read_text(encoding="utf-8"))
     site = _read_site_file(path) if path else _SiteFile()
-    sections = [*((name, _items(listed)) for name, listed in built_in["sections"].items()), *site.sections.items()]
+    for heading in (heading for headings in site.sections.values() for heading in headings):
+        if not re.fullmatch(rf"{NAME}:?", heading):
+            raise ConfigError(f"{path}: {heading!r} can't be a heading: up to 49 letters, digits, spaces and / & ' -")
+    headings = Headings(site.sections)
     for number, rule in enumerate(site.rule, 1):
         if not (rule.before or rule.after or rule.sections):
             raise ConfigError(f"{path}: rule {number} needs `before`, `after` or `sections`")
-        if unknown := set(rule.sections).difference(name for name, _ in sections):
+        if unknown := set(rule.sections) - headings.sections:
             raise ConfigError(f"{path}: rule {number} names a section that has no heading: {min(unknown)}")
-    for heading in (heading for headings in site.sections.values() for heading in headings):
-        if not re.fullmatch(rf"{HEADING}:?", heading):
-            raise ConfigError(f"{path}: {heading!r} can't be a heading: up to 49 letters, digits, spaces and / & ' -")
-    return Rules(
-        joiners=frozenset(_items(built_in["joiners"])),
-        unfinished=frozenset(_items(built_in["unfinished"])),
-        edge_negators=frozenset(_items(built_in["edge_negators"])),
-        cues={phrase_of(cue): kind for kind, listed in built_in["cues"].items() for cue in _items(listed)},
-        headings={heading_of(heading).rstrip(": "): name for name, headings in sections for heading in headings},
-        site=site.rule,
-        weights=path.parent / site.weights if path and site.weights else DEFAULT_WEIGHTS,
-        digest=hashlib.sha256(repr((built_in, site.sections, site.rule)).encode()).hexdigest(),
-    )
-
-
-def _items(listed: str) -> tuple[str, ...]:
-    return tuple(item.strip() for item in listed.split(","))
+    return Rules(headings, site.rule, path.parent / site.weights if path and site.weights else None)
 
 
 def _read_site_file(path: Path) -> _SiteFile:

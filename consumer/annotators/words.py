@@ -20,6 +20,11 @@ def phrase_of(text: str) -> str:
     return " ".join(find_words(folded(text)))
 
 
+def listed(items: str) -> list[str]:
+    """The items of a list in a rules file, which commas part."""
+    return [item.strip() for item in items.split(",")]
+
+
 class Phrases:
     """Finds known phrases among words, the longest first."""
 

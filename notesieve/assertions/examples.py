@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 
-from notesieve.consumer.annotators.rules import Rules
+from notesieve.consumer.annotators.assertion.cues import Cues
 from notesieve.corpora.notes import AnnotatedNote, Mention
 
 _MARKED = re.compile(r"\[([-?^]?)([^]]+)\]")
@@ -21,11 +21,11 @@ _FRAMES = {
 _NAMES = ("fever", "chest pain", "asthma", "edema", "diabetes", "pneumonia", "bleeding")
 
 
-def examples(rules: Rules) -> Iterator[AnnotatedNote]:
+def examples(cues: Cues) -> Iterator[AnnotatedNote]:
     for line in Path(__file__).with_name("examples.txt").read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
             yield parse_marked(line.replace(r"\n", "\n"))
-    for (cue, kind), name in zip(rules.cues.items(), cycle(_NAMES)):
+    for (cue, kind), name in zip(cues.kinds.items(), cycle(_NAMES)):
         if kind in _FRAMES:
             yield parse_marked(_FRAMES[kind].format(cue=cue, name=name))
 

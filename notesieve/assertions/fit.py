@@ -10,12 +10,12 @@ from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 
 from notesieve.assertions.examples import examples
-from notesieve.consumer.annotators.assertion.evidence import BAGS, TEMPLATES, evidence
+from notesieve.consumer.annotators.assertion.cues import load_cues
+from notesieve.consumer.annotators.assertion.evidence import evidence
 from notesieve.consumer.annotators.assertion.reading import Reader
 from notesieve.consumer.annotators.assertion.weights import ASSERTIONS, EVERY_LABEL, OTHER_LABELS, Weights
-from notesieve.consumer.annotators.layout import sentences
+from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.annotators.rules import Rules
-from notesieve.consumer.annotators.words import folded
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.shared.events import Assertion
 
@@ -48,10 +48,11 @@ class _Row(NamedTuple):
 
 def fit_weights(notes: Sequence[AnnotatedNote], rules: Rules) -> Weights:
     """Mentions that carry no assertion are read as present."""
-    reader = Reader(rules)
+    cues = load_cues()
+    reader = Reader(cues)
     rows: list[_Row] = []
     seen: Counter[Feature] = Counter()
-    for weight, group in ((1, notes), (_EXAMPLE_WEIGHT, examples(rules))):
+    for weight, group in ((1, notes), (_EXAMPLE_WEIGHT, examples(cues))):
         for note in group:
             of_note = list(_rows(note, rules, reader, weight))
             seen.update(dict.fromkeys((feature for row in of_note for feature in row.features), weight))
@@ -67,12 +68,9 @@ def fit_weights(notes: Sequence[AnnotatedNote], rules: Rules) -> Weights:
 
 
 def _rows(note: AnnotatedNote, rules: Rules, reader: Reader, weight: float) -> Iterator[_Row]:
-    lower = folded(note.text)
-    found = sentences(note.text, lower, [(each.start, each.end, each.label) for each in note.mentions], rules)
-    for mention, (label, values, bags) in zip(note.mentions, evidence(reader, lower, found), strict=True):
-        named = list(zip(TEMPLATES, values, strict=True))
+    document = Document.of(note.text, note.as_result().entities, rules)
+    for mention, (label, named) in zip(note.mentions, evidence(reader, document), strict=True):
         common = [(EVERY_LABEL, template, value) for template, value in named]
-        common += ((EVERY_LABEL, name, value) for name, bag in zip(BAGS, bags, strict=True) for value in bag)
         assertion = cast(Assertion, mention.assertion or "present")
         for as_label, share in ((label, 1.0), (OTHER_LABELS, _OTHER_LABELS_WEIGHT)):
             own = [(as_label, template, value) for template, value in named if template in _BY_LABEL]

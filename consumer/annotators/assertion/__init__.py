@@ -1,12 +1,13 @@
-"""Whether a note affirms an entity, denies it, suspects it or says it of a relative.
+"""Decides whether a note affirms an entity, denies it, suspects it or says it of a relative.
 
 sentences → words and cues (reading) → evidence → weights → a site's overrides
 """
 
+from notesieve.consumer.annotators.assertion.cues import CUES_FILE, load_cues
 from notesieve.consumer.annotators.assertion.evidence import evidence
 from notesieve.consumer.annotators.assertion.overrides import Overrides
 from notesieve.consumer.annotators.assertion.reading import Reader
-from notesieve.consumer.annotators.assertion.weights import Weights
+from notesieve.consumer.annotators.assertion.weights import DEFAULT_WEIGHTS, Weights
 from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.annotators.rules import Rules
 from notesieve.consumer.ner.model import file_sha256
@@ -17,14 +18,16 @@ class Assertions:
     stage = "context"
 
     def __init__(self, rules: Rules) -> None:
-        self._weights = Weights.load(rules.weights)
-        self._reader = Reader(rules)
-        self._overrides = Overrides(rules) if rules.site else None
-        self.digest = rules.digest + file_sha256(rules.weights)
+        cues = load_cues()
+        weights_file = rules.weights or DEFAULT_WEIGHTS
+        self._weights = Weights.load(weights_file)
+        self._reader = Reader(cues)
+        self._overrides = Overrides(rules.site, cues) if rules.site else None
+        self.digest = f"{file_sha256(CUES_FILE)} {file_sha256(weights_file)} {rules.site!r}"
 
     def annotate(self, document: Document, result: Result) -> Result:
         lower, sentences = document.lower, document.sentences
-        assertions = list(map(self._weights.decide, evidence(self._reader, lower, sentences)))
+        assertions = list(map(self._weights.decide, evidence(self._reader, document)))
         if self._overrides:
             ruled = (assertion for sentence in sentences for assertion in self._overrides.decide(lower, sentence))
             assertions = [rule or weighed for rule, weighed in zip(ruled, assertions, strict=True)]

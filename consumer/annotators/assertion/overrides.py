@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from notesieve.consumer.annotators.assertion.cues import Cues
 from notesieve.consumer.annotators.layout import Sentence
-from notesieve.consumer.annotators.rules import Rules, SiteRule
+from notesieve.consumer.annotators.rules import SiteRule
 from notesieve.consumer.annotators.words import folded
 from notesieve.shared.events import Assertion
 
@@ -20,15 +21,15 @@ class _Hit(NamedTuple):
 
 
 class Overrides:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Sequence[SiteRule], cues: Cues) -> None:
         self._before: dict[str, list[SiteRule]] = {}
         self._after: dict[str, list[SiteRule]] = {}
-        for rule in rules.site:
+        for rule in rules:
             for side, phrases in ((self._before, rule.before), (self._after, rule.after)):
                 for phrase in phrases:
                     side.setdefault(_spaced(folded(phrase)), []).append(rule)
-        self._of_sections = [rule for rule in rules.site if not (rule.before or rule.after)]
-        self._turns = {cue for cue, kind in rules.cues.items() if kind == "turn"}
+        self._of_sections = [rule for rule in rules if not (rule.before or rule.after)]
+        self._turns = {cue for cue, kind in cues.kinds.items() if kind == "turn"}
         longest_first = sorted({*self._before, *self._after, *self._turns}, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(_pattern_of, longest_first)))
 

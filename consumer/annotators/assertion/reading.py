@@ -3,8 +3,8 @@
 from itertools import repeat
 from typing import NamedTuple
 
+from notesieve.consumer.annotators.assertion.cues import Cues
 from notesieve.consumer.annotators.layout import Sentence
-from notesieve.consumer.annotators.rules import Rules
 from notesieve.consumer.annotators.words import Phrases, find_words
 
 ENTITY = "<entity>"
@@ -60,10 +60,10 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    def __init__(self, rules: Rules) -> None:
-        self._edge_negators = rules.edge_negators
-        self._phrases = Phrases(rules.cues)
-        self._letters = {cue: CUE_LETTERS[kind] for cue, kind in rules.cues.items()} | _OTHER_LETTERS
+    def __init__(self, cues: Cues) -> None:
+        self._edge_negators = cues.edge_negators
+        self._phrases = Phrases(cues.kinds)
+        self._letters = {cue: CUE_LETTERS[kind] for cue, kind in cues.kinds.items()} | _OTHER_LETTERS
 
     def read(self, lower: str, sentence: Sentence) -> Reading:
         at, stop, spans, _, lead = sentence

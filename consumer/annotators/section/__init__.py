@@ -1,15 +1,4 @@
-"""The section that an entity stands in."""
+"""Finds the section that an entity stands in.
 
-from notesieve.consumer.annotators.document import Document
-from notesieve.consumer.annotators.rules import Rules
-from notesieve.consumer.results import Result
-
-
-class Sections:
-    stage = "context"
-
-    def __init__(self, rules: Rules) -> None:
-        self.digest = rules.digest
-
-    def annotate(self, document: Document, result: Result) -> Result:
-        return result.with_fact("section", (sentence.section for sentence in document.sentence_of))
+`headings.py` knows a heading when it sees one, and `outline.py` follows the headings through a note.
+"""
