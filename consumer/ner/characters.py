@@ -1,5 +1,6 @@
 """What kind each character is, for a whole text at once. Words are found here, so they don't depend on a tokenizer."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -8,7 +9,15 @@ from numpy.typing import NDArray
 
 from notesieve.consumer.arrays import Bools, Ints
 
+# A tab or a run of spaces between two words of one line parts cells or columns. No name runs across it.
+COLUMN_GAP = re.compile(r"(?<=\S)(?:[ \xa0]{3}|[ \xa0]{0,2}\t)[ \t\xa0]*+(?=\S)")
+
 _SPACE, _NEWLINE, _SYMBOL, _LETTER, _CAPITAL = range(5)
+
+
+def with_line_ends(text: str) -> str:
+    """Some exports write a line end as a backslash and an n. This restores it, with every character in its place."""
+    return text.replace("\\r\\n", "   \n").replace("\\n", " \n")
 
 
 def _kind(character: str) -> int:

@@ -8,6 +8,8 @@ import re
 import zlib
 from itertools import pairwise
 
+from notesieve.consumer.ner.characters import with_line_ends
+
 # Of the breaks within this many characters of each other, only the best is cut.
 _REACH = 110
 
@@ -22,6 +24,7 @@ def split(text: str, salt: int = 0) -> list[tuple[int, int]]:
 
     Another `salt` picks other breaks, which gives training new contexts in every epoch.
     """
+    text = with_line_ends(text)
     breaks = [
         (found.end(), (strength, _tie_breaker(text, found.end(), salt)))
         for found in _BREAK.finditer(text)

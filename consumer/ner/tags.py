@@ -43,6 +43,14 @@ class TagSet:
         scores -= scores.max(axis=1, keepdims=True)
         np.exp(scores, out=scores)
         scores /= scores.sum(axis=1, keepdims=True)
+        probabilities = self._in_our_form(scores, tokens)
+        # No name runs across a gap between columns, so whatever goes on there starts anew.
+        cells = np.flatnonzero(tokens.opens_cell)
+        probabilities[cells, 1::2] += probabilities[cells, 2::2]
+        probabilities[cells, 2::2] = 0
+        return probabilities
+
+    def _in_our_form(self, scores: Floats, tokens: Tokens) -> Floats:
         width = 2 * len(self.labels) + 1
         if self.columns == tuple(range(width)):
             return scores

@@ -7,11 +7,11 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from notesieve.consumer.arrays import Bools, Ints, bounds_of, row_of
-from notesieve.consumer.ner.characters import Characters
+from notesieve.consumer.ner.characters import COLUMN_GAP, Characters, with_line_ends
 from notesieve.consumer.ner.pieces import pieces_of
 
 # A token's shape tells an uncased encoder what its tokenizer drops: is the first character a capital, is the last,
-# and does the token follow a space, nothing or a line end.
+# and does the token follow a space, nothing or a line end. A gap between columns counts as a line end.
 SHAPE_COUNT = 2 * 2 * 3
 
 
@@ -24,6 +24,7 @@ class Tokens:
     bounds: Ints
     visible: Bools  # false for the tokens that some tokenizers give to white space
     opens_word: Bools
+    opens_cell: Bools  # a word that follows a gap between columns
     word_start: Ints  # of the word that the token is a piece of, in code points of its segment
     word_end: Ints
 
@@ -35,16 +36,19 @@ class Tokens:
             bounds,
             self.visible[keep],
             self.opens_word[keep],
+            self.opens_cell[keep],
             self.word_start[keep],
             self.word_end[keep],
         )
 
 
 def tokenize(tokenizer: Tokenizer, segments: Sequence[str]) -> Tokens:
+    segments = list(map(with_line_ends, segments))
     ids, offsets, bounds = pieces_of(tokenizer, segments)
 
     # One text, with a space before each segment and a sentinel after all, so that no look-up leaves the array.
-    characters = Characters.of(" " + " ".join(segments) + " .")
+    text = " " + " ".join(segments) + " ."
+    characters = Characters.of(text)
     origin = (bounds_of([len(segment) + 1 for segment in segments]) + 1)[row_of(bounds)]
     shown = np.flatnonzero(characters.visible)
     shown_before = bounds_of(characters.visible.astype(np.int64))
@@ -58,7 +62,8 @@ def tokenize(tokenizer: Tokenizer, segments: Sequence[str]) -> Tokens:
 
     previous = np.maximum(shown[np.maximum(first_rank - 1, 0)] * (first_rank > 0), origin - 2).clip(min=0)
     lines = np.cumsum(characters.newline)
-    gap = np.where(lines[first] > lines[previous], 2, characters.visible[first - 1])
+    opens_cell = opens_word & np.isin(first, [found.end() for found in COLUMN_GAP.finditer(text)])
+    gap = np.where((lines[first] > lines[previous]) | opens_cell, 2, characters.visible[first - 1])
     capital = characters.capital
     shapes = 4 * gap + 2 * capital[first] + capital[last]
     return Tokens(
@@ -67,6 +72,7 @@ def tokenize(tokenizer: Tokenizer, segments: Sequence[str]) -> Tokens:
         bounds,
         visible,
         opens_word,
+        opens_cell,
         word_bounds[word[first]] - origin,
         word_bounds[word[last] + 1] - origin,
     )

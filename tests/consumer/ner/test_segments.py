@@ -35,7 +35,7 @@ def test_an_insertion_leaves_later_segments_as_they_were(invented_rows):
 @pytest.mark.parametrize("lengths", [[0, 5, 24, 25, 0], [40, 41, 300]])
 def test_every_token_takes_its_logits_from_well_inside_a_window(lengths):
     ids = np.arange(sum(lengths)) + 1000
-    tokens = Tokens(ids, ids, bounds_of(lengths), ids > 0, ids > 0, ids, ids)
+    tokens = Tokens(ids, ids, bounds_of(lengths), ids > 0, ids > 0, ids < 0, ids, ids)
     windows, positions = frame(tokens, Framing(prefix=(1,), suffix=(2, 3), width=24, word_shapes=False))
 
     assert windows.ids[positions].tolist() == ids.tolist()

@@ -42,7 +42,7 @@ def test_every_tag_set_gives_the_same_spans(tags):
     tags = tags.replace("| ", "").split()
     names = sorted(set(tags))
     word = np.arange(6)
-    tokens = Tokens(word, word, np.array([0, 5, 6]), word >= 0, word >= 0, word, word + 1)
+    tokens = Tokens(word, word, np.array([0, 5, 6]), word >= 0, word >= 0, word < 0, word, word + 1)
     tag_set = TagSet.of(names)
     logits = 9 * np.eye(len(names))[[names.index(tag) for tag in tags]]
 

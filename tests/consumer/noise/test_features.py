@@ -23,7 +23,7 @@ PLAIN = [(0, 0, 1)]
 )
 def test_the_density_map_reproduces_the_papers_example(b_i_o, first_bin_i, last_bin_o):
     probabilities, word = np.roll(np.float32(b_i_o), 1, axis=1), np.arange(8)
-    tokens = Tokens(word, word, np.array([0, 8]), word >= 0, word >= 0, word, word + 1)
+    tokens = Tokens(word, word, np.array([0, 8]), word >= 0, word >= 0, word < 0, word, word + 1)
     spans = decode(probabilities, tokens)
     maps = density_maps(Surroundings.of(probabilities, tokens, spans), spans.first, DensitySettings())
     assert maps["PDM_I-tag_WProb_bkt_0.0-0.1"] == pytest.approx([first_bin_i], abs=5e-5)
