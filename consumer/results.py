@@ -54,6 +54,7 @@ class Entity:
     path: tuple[Step, ...] = ()  # empty on a strong entity, unless the pipeline was asked for strong paths
     # In the order of `Bundle.feature_names`.
     features: Floats = field(default_factory=lambda: np.empty(0, np.float32), repr=False, compare=False)
+    reasons: tuple[str, ...] = ()  # why it is weak, in plain sentences
     origin: Origin = "model"
     attributes: tuple[Attribute, ...] = ()
     concepts: tuple[Concept, ...] = ()

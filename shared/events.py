@@ -209,6 +209,8 @@ class EntityEvent(Event):
     """The normalised name of the section that it stands in."""
     path: list[PathStep] | None = None
     """The tree's decision path: always on weak entities, and on strong ones by a setting."""
+    reasons: list[str] = Field(default=[], exclude_if=lambda reasons: not reasons)
+    """Only on a weak entity: why, in a few plain sentences. Their wording may change."""
     origin: Origin = "model"
     """`terms` where a site's terms made or changed the entity."""
     attributes: list[AttributeEvent] = []

@@ -12,7 +12,7 @@ class Doubt(NamedTuple):
     sentence: str
 
 
-_RARE, _HALF, _NOTABLE, _SHORT_OF_SURE, _CLOSE_MARGIN = 3, 0.5, 0.02, 0.98, 3
+_RARE, _SELDOM, _HALF, _NOTABLE, _SHORT_OF_SURE, _CLOSE_MARGIN = 3, 0.4, 0.5, 0.05, 0.8, 2
 
 # By subject, and within one the most telling first. A subject's doubts say much the same, so one of them is enough.
 DOUBTS = {
@@ -20,6 +20,7 @@ DOUBTS = {
         Doubt("Span_other_type_prob", ">", _NOTABLE, "It may be of a type other than {label} ({percent})"),
         Doubt("Note_other_type_count", ">", 0, "Elsewhere in the note the same string was given another type"),
         Doubt("Lexicon_phrase_as_other_type_share", ">", 0.1, "The training notes also give this string another type"),
+        Doubt("Lexicon_known_name_of_other_type", ">", 0, "It is a known name of another type"),
     ),
     "start": (
         Doubt("Span_starts_earlier_prob", ">", _NOTABLE, "The name may start a word earlier ({percent})"),
@@ -36,6 +37,7 @@ DOUBTS = {
         Doubt("Span_crosses_line", ">", 0, "It runs over the end of a line"),
         Doubt("Lexicon_word_after_inside_share", ">", _HALF, "In training, the word after it was often {label}"),
         Doubt("Lexicon_pair_after_inside_share", ">", _HALF, "In training, such a name often went on"),
+        Doubt("Lexicon_known_name_with_another_word", ">", 0, "With a word beside it, it makes a known name"),
         Doubt("Span_words", ">", 2, "It has {count} words, and longer names more often have a wrong edge"),
     ),
     "confidence": (
@@ -52,7 +54,7 @@ DOUBTS = {
     # A share of one half is what a string gets that the training notes don't hold.
     "novelty": (
         Doubt("Lexicon_phrase_count", "<=", _RARE, "The training notes seldom or never hold this string"),
-        Doubt("Lexicon_phrase_as_type_share", "<=", _HALF, "In training, this string was not usually {label}"),
+        Doubt("Lexicon_phrase_as_type_share", "<=", _SELDOM, "In training it was {label} {percent} of the time"),
         Doubt("Lexicon_first_word_count", "<=", _RARE, "It starts with a word that is rare in the training notes"),
         Doubt("Lexicon_last_word_count", "<=", _RARE, "It ends with a word that is rare in the training notes"),
         Doubt("Lexicon_first_word_opens_share", "<=", _HALF, "Its start is not typical of known {label} names"),

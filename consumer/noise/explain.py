@@ -1,10 +1,11 @@
-"""A weak entity's decision path as a few plain sentences."""
+"""Why an entity is weak, in a few plain sentences."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from notesieve.consumer.noise.doubts import DOUBTS, Doubt
+from notesieve.consumer.noise.particulars import Particular
 
 _MOST_SENTENCES = 3
 
@@ -32,9 +33,16 @@ _SCOPES = {
 _CLASSES = {"B": "the start of {label}", "I": "more of {label}", "O": "something other than {label}"}
 
 
-def explain(label: str, path: Sequence[Comparison]) -> list[str]:
-    """The steps that count against the entity, one on each subject; failing those, the paper's statistics."""
-    sentences = [sentence for doubts in DOUBTS.values() if (sentence := _first_doubt(doubts, label, path))]
+def explain(label: str, path: Sequence[Comparison], particulars: Iterable[Particular] = ()) -> list[str]:
+    """What is particular to the entity comes first, and then the steps that count against it, one on each subject.
+
+    Where neither says anything, the paper's statistics do.
+    """
+    by_subject = dict(particulars)
+    for subject, doubts in DOUBTS.items():
+        if subject not in by_subject and (sentence := _first_doubt(doubts, label, path)):
+            by_subject[subject] = sentence
+    sentences = list(by_subject.values())
     last_on_feature = {step.feature: step for step in path}.values()
     sentences = sentences or [_statistic(label, step) for step in last_on_feature if _scope(step)]
     sentences = sentences or [f"Predictions of {label} like this one are often wrong"]

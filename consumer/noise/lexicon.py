@@ -1,11 +1,12 @@
-"""The lexical prior: how the NER's training notes labelled a string, its words, and the words at its edges.
+"""The lexical prior: how the NER's training notes labelled a string, its words, and the words at its edges,
+and whether the string is a known name.
 
 It holds counts under 64-bit hashes, and only for strings found in several notes. A short string can be guessed from
 its hash, so a lexicon made from patients' notes is still sensitive.
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -23,7 +24,8 @@ from notesieve.consumer.noise.surroundings import Columns
 Keys = NDArray[np.uint64]
 
 # What an occurrence of a string can be to a mention: all of it, or within it, or its start, or its end.
-Role = Literal["is", "inside", "opens", "closes"]
+# A string that "names" a type is on a list of such names, whether or not the notes hold it.
+Role = Literal["is", "inside", "opens", "closes", "names"]
 ANY_TYPE = ""
 
 
@@ -42,7 +44,22 @@ def _keys(digests: Iterable[bytes]) -> Keys:
 
 def role_salts(role: Role, labels: Iterable[str]) -> Keys:
     """XOR-ed into a string's key, gives the key of its count in that role."""
-    return string_keys(f"{role}\0{label.encode().hex()}" for label in labels)
+    return _keys(_salt(role, label) for label in labels)
+
+
+@cache
+def _salt(role: Role, label: str) -> bytes:
+    return _digest(f"{role}\0{label.encode().hex()}")
+
+
+@dataclass(frozen=True)
+class History:
+    """What training knew of one string."""
+
+    seen: int
+    inside: int  # the times that it was a mention, or part of one
+    as_type: Mapping[str, int]  # the times that it was a whole mention
+    known_as: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -61,6 +78,15 @@ class Lexicon:
         at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
         return np.where(self.keys[at] == keys, self.counts[at], 0).astype(np.float64)
 
+    def history(self, string: str, labels: Sequence[str]) -> History:
+        key = string_keys([string])
+
+        def by_type(role: Role) -> dict[str, int]:
+            counts = self.count(key ^ role_salts(role, labels))
+            return {label: int(count) for label, count in zip(labels, counts, strict=True) if count}
+
+        return History(int(self.count(key)[0]), sum(by_type("inside").values()), by_type("is"), list(by_type("names")))
+
     def features(self, prediction: Prediction, labels: Sequence[str]) -> Columns:
         """A share is smoothed towards one half, which is what a string that was never seen gets."""
         chunk, spans = prediction.chunk, prediction.spans
@@ -74,9 +100,13 @@ class Lexicon:
         def share(keys: Keys, role: Role, types: Sequence[str] = labels) -> Floats:
             return (self.count(keys ^ role_salts(role, types)[spans.label]) + 0.25) / (self.count(keys) + 0.5)
 
+        def is_name(keys: Keys, types: Sequence[str] = labels) -> Floats:
+            return self.count(keys ^ role_salts("names", types)[spans.label])
+
         words, _, bounds = span_words(tokens, spans)
         first, last = spans.first, words[bounds[1:] - 1]
         second = words[np.minimum(bounds[:-1] + 1, bounds[1:] - 1)]
+        last_but_one = words[np.maximum(bounds[1:] - 2, bounds[:-1])]
         before, after = neighbour_words(tokens, spans)
         has_before, has_after = before != first, after != first
         phrase, first_word, last_word = (
@@ -85,7 +115,13 @@ class Lexicon:
             keys_of(last, last),
         )
         as_type = share(phrase, "is")
+        longer = np.maximum(has_before * is_name(keys_of(before, last)), has_after * is_name(keys_of(first, after)))
+        shorter = np.maximum(is_name(keys_of(second, last)), is_name(keys_of(first, last_but_one)))
         return {
+            "Lexicon_known_name": is_name(phrase),
+            "Lexicon_known_name_of_other_type": is_name(phrase, [ANY_TYPE] * len(labels)) - is_name(phrase),
+            "Lexicon_known_name_with_another_word": longer,
+            "Lexicon_known_name_less_a_word": shorter * (first != last),
             "Lexicon_phrase_count": self.count(phrase),
             "Lexicon_phrase_as_type_share": as_type,
             "Lexicon_phrase_as_other_type_share": share(phrase, "is", [ANY_TYPE] * len(labels)) - as_type,

@@ -1,12 +1,12 @@
 """Counts how the training notes label their strings, for the noise filter's lexical prior."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from notesieve.consumer.ner.characters import Characters
-from notesieve.consumer.noise.lexicon import ANY_TYPE, Lexicon, Role, role_salts, string_keys
+from notesieve.consumer.noise.lexicon import ANY_TYPE, Keys, Lexicon, Role, role_salts, string_keys
 from notesieve.corpora.notes import AnnotatedNote, Mention
 
 # A string that fewer notes hold may be a patient's name or number, so it is left out.
@@ -15,8 +15,10 @@ FEWEST_NOTES = 3
 _ALL_STRINGS_UP_TO, _MENTIONS_UP_TO = 2, 8  # words
 
 
-def build_lexicon(notes: Sequence[AnnotatedNote]) -> Lexicon | None:
-    """None if no string is in enough notes."""
+def build_lexicon(
+    notes: Sequence[AnnotatedNote], known_names: Mapping[str, Sequence[str]] | None = None
+) -> Lexicon | None:
+    """None if no name is known, and no string is in enough notes."""
     names = {_folded(note.text[mention.start : mention.end]) for note in notes for mention in note.mentions}
     seen: Counter[str] = Counter()
     in_notes: Counter[str] = Counter()
@@ -35,8 +37,17 @@ def build_lexicon(notes: Sequence[AnnotatedNote]) -> Lexicon | None:
         common = [string for string in table if in_notes[string] >= FEWEST_NOTES]
         keys.append(string_keys(common) ^ role_salts(kind[0], [kind[1]]) if kind else string_keys(common))
         counts += [table[string] for string in common]
+    for named in _name_keys(known_names or {}):
+        keys.append(named)
+        counts += [1] * len(named)
     order = np.argsort(np.concatenate(keys))
     return Lexicon(np.concatenate(keys)[order], np.array(counts, dtype=np.uint32)[order]) if counts else None
+
+
+def _name_keys(known_names: Mapping[str, Sequence[str]]) -> Iterator[Keys]:
+    of_any_type = [name for names in known_names.values() for name in names]
+    for label, names in [*known_names.items(), (ANY_TYPE, of_any_type)]:
+        yield np.unique(string_keys(names)) ^ role_salts("names", [label])
 
 
 def _folded(text: str) -> str:

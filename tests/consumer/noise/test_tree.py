@@ -9,6 +9,7 @@ from notesieve.consumer.noise.doubts import DOUBTS
 from notesieve.consumer.noise.explain import explain
 from notesieve.consumer.noise.tree import Judge, Tree
 from notesieve.consumer.results import Step
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.fitting.trees import export_nodes
 
 
@@ -52,10 +53,23 @@ def test_an_explanation_gives_only_what_counts_against_the_entity():
     ]
 
 
+# A high or low value of these says nothing against an entity by itself.
+NEUTRAL = {"Span_pieces_per_word", "Span_characters", "Span_in_capitals", "Note_same_type_count"}
+NEUTRAL |= {"Lexicon_known_name", "Lexicon_known_name_less_a_word"}
+
+
+def can_be_explained(feature):
+    steps = [Step(feature, "<=", 0.5, 0), Step(feature, ">", 0.5, 5)]
+    return any(explain("problem", [step]) != explain("problem", []) for step in steps)
+
+
 def test_every_feature_can_be_explained(pipeline):
-    assert {doubt.feature for doubts in DOUBTS.values() for doubt in doubts} <= set(pipeline.bundle.feature_names)
-    for name in pipeline.bundle.feature_names:
-        for op in ("<=", ">"):
-            (sentence,) = explain("{label}", [Step(name, op, 0.5, 0.25)])
-            assert sentence[0].isupper()
-            assert sentence.endswith(".")
+    (prediction,) = pipeline.recognizer.predict(["No pneumonia."], Stopwatch())
+    names = set(pipeline.bundle.featurizer.columns(prediction))
+    assert {doubt.feature for doubts in DOUBTS.values() for doubt in doubts} <= names
+    assert {name for name in names if not can_be_explained(name) and not name.startswith("Type_is_")} == NEUTRAL
+    assert not can_be_explained("Span_feature_that_nobody_described")
+
+
+def test_a_high_confidence_is_no_reason_for_doubt():
+    assert "97%" not in " ".join(explain("problem", [Step("Span_joint_prob", "<=", 0.99, 0.97)]))
