@@ -10,6 +10,7 @@ from notesieve.consumer.annotators.assertion import Assertions
 from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.annotators.rules import Rules, load_rules
 from notesieve.consumer.annotators.section.annotator import Sections
+from notesieve.consumer.annotators.terms import Terms
 from notesieve.consumer.results import Result
 from notesieve.consumer.stopwatch import Stopwatch
 
@@ -30,19 +31,24 @@ class Annotator(Protocol):
 
 
 class Annotators:
-    def __init__(self, rules: Rules, row: Sequence[Annotator]) -> None:
+    def __init__(self, rules: Rules, terms: Terms | None, row: Sequence[Annotator]) -> None:
         self._rules = rules
+        self._terms = terms
         self._row = row
-        self.digest = hashlib.sha256(" ".join(each.digest for each in row).encode()).hexdigest()[:16]
+        digests = [each.digest for each in (terms, *row) if each]
+        self.digest = hashlib.sha256(" ".join(digests).encode()).hexdigest()[:16]
 
     @classmethod
-    def load(cls, context_rules: Path | None = None) -> Self:
-        """The built-in annotators, with what a site adds to them."""
+    def load(cls, context_rules: Path | None = None, *, terms: Path | None = None, labels: Sequence[str] = ()) -> Self:
+        """The built-in annotators, with what a site adds to them. `labels` are the types that a term may have."""
         rules = load_rules(context_rules)
-        return cls(rules, [Sections(rules), Assertions(rules)])
+        return cls(rules, Terms(terms, labels) if terms else None, [Sections(rules), Assertions(rules)])
 
     def annotate(self, result: Result, stopwatch: Stopwatch | None = None) -> Result:
         stopwatch = stopwatch or Stopwatch()
+        if self._terms:
+            with stopwatch.stage("terms"):
+                result = self._terms.apply(result)
         if result.entities:
             with stopwatch.stage("context"):
                 document = Document.of(result.note.text, result.entities, self._rules)
