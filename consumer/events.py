@@ -111,6 +111,7 @@ def _entity_fields(result_id: str, entity: Entity) -> dict[str, Any]:
         "assertion": entity.assertion,
         "section": entity.section,
         "path": entity.path if entity.path or entity.verdict == "weak" else None,
+        "reasons": entity.reasons,
         "origin": entity.origin,
         "attributes": entity.attributes,
         "concepts": entity.concepts,

@@ -12,9 +12,12 @@ from notesieve.consumer.ner.backends import Backend
 from notesieve.consumer.ner.backends.cache import CachedBackend
 from notesieve.consumer.ner.backends.choose import Runtime, choose_backend
 from notesieve.consumer.ner.recognizer import Prediction, Recognizer
+from notesieve.consumer.noise.explain import explain
 from notesieve.consumer.noise.features import matrix
+from notesieve.consumer.noise.particulars import particulars
+from notesieve.consumer.noise.surroundings import Columns
 from notesieve.consumer.noise.tree import Judge
-from notesieve.consumer.results import Entity, Processed, Result
+from notesieve.consumer.results import Entity, Processed, Result, Step
 from notesieve.consumer.stopwatch import STAGES, Stopwatch
 from notesieve.shared.events import Note
 
@@ -45,10 +48,11 @@ class Pipeline:
         cache_megabytes: int = 64,
         strong_paths: bool = False,
         context_rules: Path | None = None,
+        terms: Path | None = None,
     ) -> "Pipeline":
         """The back end comes warm: it has already run the bundle's probe."""
-        annotators = Annotators.load(context_rules)
         opened = Bundle.open(bundle)
+        annotators = Annotators.load(context_rules, terms=terms, labels=opened.labels)
         chosen = choose_backend(opened.model, Runtime(device, backend, threads, batch_tokens), opened.probe)
         return cls(opened, chosen, annotators, cache_megabytes=cache_megabytes, strong_paths=strong_paths)
 
@@ -95,8 +99,14 @@ class Pipeline:
                     ner_score=score[index],
                     path=paths[index],
                     features=features[index],
+                    reasons=self._reasons(prediction, columns, index, paths[index]) if weak[index] else (),
                 )
                 for index, label in enumerate(prediction.spans.label.tolist())
             ]
         bounds = np.searchsorted(text_of, np.arange(len(prediction.chunk.texts) + 1)).tolist()
         return [tuple(entities[first:stop]) for first, stop in pairwise(bounds)]
+
+    def _reasons(self, prediction: Prediction, columns: Columns, span: int, path: Sequence[Step]) -> tuple[str, ...]:
+        labels, lexicon = self.bundle.labels, self.bundle.featurizer.lexicon
+        label = labels[prediction.spans.label[span]]
+        return tuple(explain(label, path, particulars(prediction, columns, span, labels, lexicon)))

@@ -8,7 +8,6 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from notesieve.batches import batches
-from notesieve.consumer.noise import explain as paths
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.results import Entity
 from notesieve.shared.errors import NotesieveError
@@ -28,9 +27,15 @@ class Extractor:
         backend: str = "auto",
         threads: int | None = None,
         context_rules: str | PathLike[str] | None = None,
+        terms: str | PathLike[str] | None = None,
     ) -> None:
         self._pipeline = Pipeline.load(
-            _path(bundle), device=device, backend=backend, threads=threads, context_rules=_path(context_rules)
+            _path(bundle),
+            device=device,
+            backend=backend,
+            threads=threads,
+            context_rules=_path(context_rules),
+            terms=_path(terms),
         )
         self._turn = threading.Lock()
 
@@ -58,7 +63,7 @@ class Extractor:
 
 def explain(entity: Entity) -> list[str]:
     """Why a weak entity is weak, in a few plain sentences. Empty for a strong one."""
-    return paths.explain(entity.label, entity.path) if entity.verdict == "weak" else []
+    return list(entity.reasons)
 
 
 def _as_note(note: str | Note) -> Note:

@@ -78,6 +78,7 @@ class ModelSettings(Group):
     cache_megabytes: int = Field(default=64, ge=0, description="Size of the cache of segment results; 0 turns it off.")
     strong_paths: bool = Field(default=False, description="Give strong entities their decision path too.")
     context_rules: Path | None = Field(default=None, description="A file of rules for assertions and sections.")
+    terms: Path | None = Field(default=None, description="A CSV file of terms that add, relabel or silence entities.")
 
 
 class EventSettings(Group):

@@ -4,7 +4,7 @@ A series is created at 0 before it can be counted, since `rate()` can't see the 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, product
 from typing import TypeVar, get_args
 
@@ -14,7 +14,7 @@ from notesieve.consumer.bundle import PROBABILITY_BUCKETS
 from notesieve.consumer.events import VERDICTS
 from notesieve.consumer.metrics.feeds import OTHER, feed_names, feed_of
 from notesieve.consumer.pipeline import Pipeline
-from notesieve.consumer.results import Result
+from notesieve.consumer.results import Entity, Result
 from notesieve.shared.feeds import Reason
 from notesieve.shared.stream_events import WorkerReason
 
@@ -36,10 +36,19 @@ class Metrics:
         counter, gauge, histogram = self._counter, self._gauge, self._histogram
 
         judged = ("label", "verdict", "bundle", "feed")
-        self.entities = counter("entities", "Entities published.", *judged)
+        self.entities = counter("entities", "Entities published as the model judged them.", *judged)
         self.expected_false = counter("expected_false_positives", "Sum of 1 - probability over them.", *judged)
         self.probability = histogram(
             "entity_probability", "Their probabilities.", PROBABILITY_BUCKETS, "label", "bundle", "feed"
+        )
+        self.term_entities = counter("term_entities", "Entities that a site's terms made or silenced.", *judged)
+        self.with_fact = counter(
+            "entities_with_fact",
+            "Strong entities of the model that got a concept or a result.",
+            "fact",
+            "label",
+            "bundle",
+            "feed",
         )
         self.tokens = counter("tokens", "Tokens in the notes that gave a result.", "bundle", "feed")
         self.notes = counter("notes", "Notes, by what became of them.", "outcome", "feed")
@@ -90,6 +99,8 @@ class Metrics:
                 metric.remove_by_labels({"bundle": oldest})
         _start_at_zero(self.entities, bundle.labels, VERDICTS, [bundle.id], feeds)
         _start_at_zero(self.expected_false, bundle.labels, VERDICTS, [bundle.id], feeds)
+        _start_at_zero(self.term_entities, bundle.labels, VERDICTS, [bundle.id], feeds)
+        _start_at_zero(self.with_fact, ("concept", "result"), bundle.labels, [bundle.id], feeds)
         _start_at_zero(self.probability, bundle.labels, [bundle.id], feeds)
         _start_at_zero(self.tokens, [bundle.id], feeds)
         self.bundle_info.clear()
@@ -107,9 +118,17 @@ class Metrics:
         feeds = [feed_of(result.note.source, self._feeds) for result in results]
         # Finding a series costs more than adding to it, so each is found once a batch.
         probabilities: dict[tuple[str, str, str], list[float]] = defaultdict(list)
+        facts: dict[tuple[str, str, str], int] = defaultdict(int)
         for result, feed in zip(results, feeds, strict=True):
             for entity in result.entities:
+                if entity.origin == "terms":  # its probability is the site's say-so, and no estimate
+                    self.term_entities.labels(entity.label, entity.verdict, bundle, feed).inc()
+                    continue
                 probabilities[entity.label, entity.verdict, feed].append(entity.probability)
+                for fact in _facts_of(entity):
+                    facts[fact, entity.label, feed] += 1
+        for (fact, label, feed), number in facts.items():
+            self.with_fact.labels(fact, label, bundle, feed).inc(number)
         for (label, verdict, feed), values in probabilities.items():
             self.entities.labels(label, verdict, bundle, feed).inc(len(values))
             self.expected_false.labels(label, verdict, bundle, feed).inc(max(len(values) - sum(values), 0))
@@ -142,6 +161,13 @@ class Metrics:
         if "bundle" in labels:
             self._by_bundle.append(metric)
         return metric
+
+
+def _facts_of(entity: Entity) -> Iterator[str]:
+    if entity.verdict == "strong" and entity.concepts:
+        yield "concept"
+    if entity.verdict == "strong" and any(attribute.name == "result" for attribute in entity.attributes):
+        yield "result"
 
 
 def _start_at_zero(metric: Counter | Histogram, *values: Sequence[str]) -> None:

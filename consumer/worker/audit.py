@@ -25,7 +25,8 @@ def audit_events(
         rate = settings.audit_strong_rate if event.verdict == "strong" else settings.audit_weak_rate
         entities = (entity for entity in result.entities if entity.verdict == event.verdict)
         for entity, published in zip(entities, event.entities, strict=True):
-            if not is_sampled(published.id, rate):
+            # Reviews measure and repair the model's filter, and a site's terms have gone round it.
+            if entity.origin == "terms" or not is_sampled(published.id, rate):
                 continue
             start = max(entity.start - _CONTEXT_CHARACTERS, 0)
             yield AuditEvent(

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from notesieve.consumer.bundle.manifest import MANIFEST_FILE
 from notesieve.consumer.metrics import Metrics
@@ -26,9 +25,9 @@ def load_pipeline(settings: ModelSettings) -> Pipeline:
 
 
 class Bundles:
-    def __init__(self, load: Callable[[], Pipeline], folder: Path | None, metrics: Metrics) -> None:
+    def __init__(self, load: Callable[[], Pipeline], settings: ModelSettings, metrics: Metrics) -> None:
         self._load = load
-        self._folder = folder
+        self._folder, self._terms = settings.bundle, settings.terms
         self._metrics = metrics
         self._seen = self._version()  # before loading, so that a change meanwhile is not missed
         self._look_due = 0.0
@@ -70,11 +69,12 @@ class Bundles:
             self._metrics.reloads.labels("loaded").inc()
 
     def _version(self) -> object:
-        """Changes when any file does, so a copy that was refused half-way is tried again when it is whole."""
+        """Changes with any file of the bundle or the terms, so a copy refused half-way is tried again."""
         try:
-            if self._folder is None or not (self._folder / MANIFEST_FILE).exists():
+            if self._folder and not (self._folder / MANIFEST_FILE).exists():
                 return None
-            files = {path: path.stat() for path in self._folder.resolve().rglob("*")}
+            watched = [*(self._folder.resolve().rglob("*") if self._folder else ()), *filter(None, [self._terms])]
+            files = {path: path.stat() for path in watched}
         except OSError:  # in the midst of a change
             return None
         return {path: (status.st_ino, status.st_size, status.st_mtime_ns) for path, status in files.items()}

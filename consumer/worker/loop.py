@@ -32,7 +32,7 @@ class Worker:
         self.health = Health(settings)
         self.metrics = Metrics(settings.feeds)
         self.metrics.ready.set_function(lambda: self.health.why_not_ready() is None)
-        self.bundles = Bundles(load or (lambda: load_pipeline(settings)), settings.bundle, self.metrics)
+        self.bundles = Bundles(load or (lambda: load_pipeline(settings)), settings, self.metrics)
         self._aborts = 0
 
     def stop(self) -> None:
