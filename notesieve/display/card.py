@@ -11,6 +11,7 @@ from rich.text import Text
 from notesieve.consumer.noise.explain import explain
 from notesieve.display.styles import ASSERTION_STYLES, FAINT, WEAK, harmless, label_style, one_line
 from notesieve.shared.events import EntityEvent, ResultEvent, Verdict
+from notesieve.shared.subscription import join
 
 # A card is for reading. What it leaves out it counts, and JSON has it all.
 _MOST_CHARACTERS = 10_000
@@ -23,11 +24,12 @@ def card(events: Sequence[ResultEvent]) -> Panel:
     """`events` are those of one result: either verdict or both, in any number of parts."""
     first = events[0]
     parts: dict[Verdict, list[ResultEvent]] = {}
-    for event in sorted(events, key=lambda event: (event.verdict, event.part)):
+    for event in sorted(events, key=lambda event: event.verdict):
         parts.setdefault(event.verdict, []).append(event)
-    entities = {verdict: [entity for part in own for entity in part.entities] for verdict, own in parts.items()}
+    joined = {verdict: join(own) for verdict, own in parts.items()}
+    entities = {verdict: event.entities for verdict, event in joined.items()}
     strong, weak = entities.get("strong", []), entities.get("weak", [])
-    text = "".join(part.text or "" for part in parts[first.verdict])
+    text = joined[first.verdict].text or ""
     has_all_parts = all(len(own) == own[0].parts for own in parts.values())
 
     blocks: list[RenderableType] = []
