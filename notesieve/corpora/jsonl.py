@@ -1,7 +1,5 @@
 """Our JSON Lines. An array of the same objects, or indented ones, reads alike."""
 
-import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -13,8 +11,10 @@ from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import corpus_name
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Assertion, encodable
+from notesieve.shared.feeds.json_values import consecutive_values
+from notesieve.shared.feeds.outcomes import FeedError
 
-_BETWEEN_OBJECTS = re.compile(r"[\s\ufeff,\[\]]*")
+_CHUNK = 2**16  # characters; the limits on JSON then apply to a note, and not to the whole corpus
 
 _Text = Annotated[str, BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)]
 
@@ -64,14 +64,7 @@ def read_jsonl(path: Path, text: str) -> Iterator[CorpusDraft]:
 
 
 def _objects(path: Path, text: str) -> Iterator[tuple[str, object]]:
-    decoder = json.JSONDecoder(strict=False)
-    start, end, line = 0, 0, 1
-    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
-        line += text.count("\n", start, gap.end())
-        start = gap.end()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "too deep or too long"
-            raise CorpusError(f"{path}:{line}: the note that starts here is not valid JSON ({cause})") from None
+    for line, value in consecutive_values(text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK)):
+        if isinstance(value, FeedError):
+            raise CorpusError(f"{path}:{line}: {value}")
         yield f"{path}:{line}", value

@@ -23,13 +23,18 @@ Located = tuple[int, object]  # a line number, and the value that starts there o
 def json_values(head: str, chunks: Iterable[str]) -> Iterator[Located]:
     """`head` is the start of the text in `chunks`. In JSON Lines, a bad line costs only itself."""
     if _OPENS_DOCUMENT.match(head):
-        yield from _Document(chunks).values()
+        yield from consecutive_values(chunks)
         return
     for number, line in enumerate(split_lines(chunks), 1):
         if line is None:
             yield number, too_large("the line")
         else:
-            yield from ((number, value) for _, value in _Document([line]).values())
+            yield from ((number, value) for _, value in consecutive_values([line]))
+
+
+def consecutive_values(chunks: Iterable[str]) -> Iterator[Located]:
+    """Yields values that may span lines, or an array's items. Outside an array, the first fault ends them."""
+    return _Scanner(chunks).values()
 
 
 def single_object(text: str) -> list[Located]:
@@ -41,7 +46,7 @@ def single_object(text: str) -> list[Located]:
     return [(1, value)] if isinstance(value, dict) else []
 
 
-class _Document:
+class _Scanner:
     """Reads one value at a time, so that an array of any length streams."""
 
     def __init__(self, chunks: Iterable[str]) -> None:

@@ -114,11 +114,11 @@ def test_a_folder_gives_every_corpus_file_and_names_the_rest(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a", f'{LINE}\n\n{{"text": "SECRET', "a:3: the note that starts here is not valid JSON"),
+        ("a", f'{LINE}\n\n{{"text": "SECRET', "a:3: not valid JSON"),
         ("a", '{"text": ["SECRET"]}', "a:1: text: Input should be a valid string"),
         ("a", '{"text": "", "entities": [{"start": "SECRET"}]}', "a:1: entities.0.start"),
         ("a", '["SECRET"]', "a:1: a note: should be a JSON object"),
-        ("a", '{"text": ' + "[" * 100_000, "a:1: the note that starts here is not valid JSON"),
+        ("a", '{"text": ' + "[" * 100_000, "a:1: the JSON nests deeper"),
         ("a", "fever O\nSECRET SECRET", "a:2: expected a token"),
         ("a", "1|t|SECRET\n2\t0\t6\tSECRET\tx", "a:2: the mention doesn't follow"),
         ("a", "1|t|SECRET\n1\t0\tSECRET", "a:2: not a PubTator"),
