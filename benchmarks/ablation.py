@@ -8,16 +8,16 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from notesieve.cli.corpus_options import load_corpus
 from notesieve.consumer.arrays import Bools
 from notesieve.consumer.noise.tree import Judge, Tree
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora import AnnotatedNote
+from notesieve.evaluation.rendering.cells import points
 from notesieve.fitting.budget import Budget, tree_cuts
 from notesieve.fitting.fit import FitSettings, grow_filter
+from notesieve.measures.bootstrap import Bootstrap, ratio
 from notesieve.measures.samples import Samples, feature_table, judged_samples
 
 VARIANTS = {
@@ -38,11 +38,10 @@ def _samples(pipeline: Pipeline, notes: Sequence[AnnotatedNote]) -> Samples:
 
 def _lead(weak: Bools, other: Bools, test: Samples) -> str:
     """In points of false positives removed, with a 95% interval from a paired bootstrap over notes."""
-    wrong = np.bincount(test.note, ~test.right)
-    gain = np.bincount(test.note, ~test.right * (weak.astype(int) - other))
-    draws = np.random.default_rng(0).integers(len(wrong), size=(2000, len(wrong)))
-    low, high = np.percentile(100 * gain[draws].sum(axis=1) / wrong[draws].sum(axis=1), [2.5, 97.5])
-    return f"{100 * gain.sum() / wrong.sum():+.1f} ({low:+.1f} to {high:+.1f})"
+    count, wrong = Bootstrap(int(test.note.max()) + 1).count, ~test.right
+    gain = count(test.note[wrong & weak]) - count(test.note[wrong & other])
+    lead = points(ratio(gain, count(test.note[wrong])))
+    return f"{lead.text.removesuffix(' points')} ({lead.interval})"
 
 
 def main() -> None:

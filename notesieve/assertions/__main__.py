@@ -1,8 +1,5 @@
 """`python -m notesieve.assertions` is another name for `notesieve assertions`."""
 
-import sys
+from notesieve.cli import assertions, main
 
-from notesieve.cli import main
-
-sys.argv.insert(1, "assertions")
-main()
+main(assertions.app)

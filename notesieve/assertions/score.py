@@ -1,44 +1,47 @@
-"""Scores assertions on a corpus's own spans, so that the NER model's mistakes play no part."""
+"""Scores assertions against a corpus's. `assertions score` and `evaluate` both print these figures."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
-from notesieve.consumer.annotators.assertion.weights import ASSERTIONS
+import numpy as np
+
 from notesieve.consumer.annotators.row import Annotators
+from notesieve.consumer.results import Entity
 from notesieve.corpora import AnnotatedNote
+from notesieve.measures.bootstrap import Bootstrap, Scores, Share, share
 from notesieve.shared.events import Assertion
 
 
 @dataclass(frozen=True)
-class Agreement:
-    labelled: int
-    predicted: int
-    right: int
-
-    @property
-    def precision(self) -> float:
-        return self.right / max(self.predicted, 1)
-
-    @property
-    def recall(self) -> float:
-        return self.right / max(self.labelled, 1)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.right / max(self.labelled + self.predicted, 1)
+class AssertionScores:
+    accuracy: Share
+    by_class: dict[str, Scores]
 
 
-def score_assertions(annotators: Annotators, notes: Iterable[AnnotatedNote]) -> dict[Assertion, Agreement]:
-    """For each assertion that the notes use. Mentions that carry none are not counted."""
-    labelled: Counter[str] = Counter()
-    predicted: Counter[str] = Counter()
-    right: Counter[str] = Counter()
-    for note in notes:
-        for mention, entity in zip(note.mentions, annotators.annotate(note.as_result()).entities, strict=True):
-            assertion = entity.assertion
-            if mention.assertion:
-                labelled[mention.assertion] += 1
-                predicted[assertion] += 1
-                right[assertion] += assertion == mention.assertion
-    return {name: Agreement(labelled[name], predicted[name], right[name]) for name in ASSERTIONS if labelled[name]}
+def score_on_gold_spans(annotators: Annotators, notes: Sequence[AnnotatedNote]) -> AssertionScores:
+    """The annotators are given the corpus's own spans, so the NER model's mistakes play no part."""
+    return score_entities(notes, (annotators.annotate(note.as_result()).entities for note in notes))
+
+
+def score_entities(notes: Sequence[AnnotatedNote], by_note: Iterable[Sequence[Entity]]) -> AssertionScores:
+    """An entity counts if it has the span and the label of a mention that carries an assertion."""
+    numbers, labelled, answers = [], [], []
+    for number, (note, entities) in enumerate(zip(notes, by_note, strict=True)):
+        assertions = {(each.start, each.end, each.label): each.assertion for each in note.mentions}
+        for entity in entities:
+            if assertion := assertions.get((entity.start, entity.end, entity.label)):
+                numbers.append(number)
+                labelled.append(assertion)
+                answers.append(entity.assertion)
+    note_of, count = np.array(numbers, dtype=np.int64), Bootstrap(len(notes)).count
+    expected, given = np.array(labelled, dtype=np.str_), np.array(answers, dtype=np.str_)
+    by_class = {
+        name: Scores.of(
+            right=count(note_of[(given == name) & (expected == name)]),
+            predicted=count(note_of[given == name]),
+            gold=count(note_of[expected == name]),
+        )
+        for name in get_args(Assertion)
+    }
+    return AssertionScores(share(count(note_of[given == expected]), count(note_of)), by_class)

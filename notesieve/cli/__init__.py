@@ -62,9 +62,9 @@ def _options(
     """Holds the flags that come before a command."""
 
 
-def main() -> None:
+def main(commands: typer.Typer = app) -> None:
     try:
-        app()
+        commands()
     except NotesieveError as error:
         print(f"notesieve: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

@@ -13,7 +13,12 @@ if TYPE_CHECKING:
 Corpora = Annotated[list[Path], typer.Argument(help="Annotated notes whose mentions carry assertions.")]
 RulesFile = Annotated[Path | None, typer.Option("--context-rules", help="A site's rules.")]
 
-app = typer.Typer(help="Fit or score the weights that decide assertions.", no_args_is_help=True)
+app = typer.Typer(
+    help="Fit or score the weights that decide assertions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
 
 
 @app.command()
@@ -34,13 +39,15 @@ def score(
     types: Annotated[str | None, typer.Option(help="The types to keep, with commas. Default: all.")] = None,
 ) -> None:
     """Score assertions on the corpora's own spans."""
-    from notesieve.assertions.score import score_assertions
+    from notesieve.assertions.score import score_on_gold_spans
     from notesieve.consumer.annotators.row import Annotators
 
+    scores = score_on_gold_spans(Annotators.load(rules), _read(corpora, types))
     print("assertion  labelled  predicted  right  precision  recall     F1")
-    for name, of in score_assertions(Annotators.load(rules), _read(corpora, types)).items():
-        counts = f"{of.labelled:8}  {of.predicted:9}  {of.right:5}"
-        print(f"{name:9}  {counts}  {of.precision:9.3f}  {of.recall:6.3f}  {of.f1:5.3f}")
+    for name, of in scores.by_class.items():
+        if labelled := of.recall.total:
+            counts = f"{labelled:8}  {of.precision.total:9}  {of.recall.count:5}"
+            print(f"{name:9}  {counts}  {of.precision.value or 0:9.3f}  {of.recall.value:6.3f}  {of.f1.value:5.3f}")
 
 
 def _read(corpora: list[Path], types: str | None = None) -> list["AnnotatedNote"]:

@@ -8,10 +8,10 @@ import typer
 from notesieve.cli.corpus_options import TypesOption, load_corpus, parse_types, tell
 from notesieve.cli.options import with_settings
 from notesieve.shared.errors import ConfigError
-from notesieve.shared.settings import Settings
+from notesieve.shared.settings import ModelSettings, Settings
 
 
-@with_settings("bundle", "device", "backend", "threads")
+@with_settings(ModelSettings)
 def evaluate(
     settings: Settings,
     corpora: Annotated[
@@ -36,14 +36,7 @@ def evaluate(
         raise ConfigError(f"--html: {html} is the corpus, and would be overwritten")
     notes = load_corpus(corpora, types)
     check_types(notes, Bundle.open(settings.bundle).labels)
-    trial = run_trial(
-        notes,
-        settings.bundle,
-        device=settings.device,
-        backend=settings.backend,
-        threads=settings.threads,
-        dropout=dropout,
-    )
+    trial = run_trial(notes, settings, dropout=dropout)
     if types:
         trial = only_types(trial, set(parse_types(types).values()))
     report = build_report(trial)

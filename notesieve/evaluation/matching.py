@@ -1,6 +1,6 @@
 """Sets predictions against gold mentions. A prediction is right only when its span and label both match."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -91,8 +91,3 @@ class Matching:
     @property
     def right(self) -> Bools:
         return np.asarray(self.fit == Fit.RIGHT)
-
-    def right_pairs(self) -> Iterator[tuple[int, int]]:
-        """The flat positions of each right prediction and of its mention."""
-        right = self.gold.fit == Fit.RIGHT
-        return zip(self.gold.prediction[right].tolist(), self.gold.target[right].tolist(), strict=True)

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from notesieve.assertions.score import AssertionScores, score_entities, score_on_gold_spans
 from notesieve.consumer.arrays import Bools
-from notesieve.evaluation.assertions import AssertionReport, score_assertions
 from notesieve.evaluation.calibration import Calibration, calibration
 from notesieve.evaluation.curves import CurvePoint, read_curve
 from notesieve.evaluation.entity_types import type_warnings
@@ -34,6 +34,12 @@ class AtBudget:
     budget: float
     filters: dict[str, Outcome]
     lead: Lead | None  # of the served filter; None where the bundle has no baselines
+
+
+@dataclass(frozen=True)
+class AssertionReport:
+    on_found_entities: AssertionScores  # as served, on the predictions that are right
+    on_gold_spans: AssertionScores  # the annotators alone, given every mention
 
 
 @dataclass(frozen=True)
@@ -103,7 +109,7 @@ def build_report(trial: Trial) -> Report:
             run.name: calibration(run.probability, right, stages[run.name], predicted.note, bootstrap)
             for run in trial.filters
         },
-        assertions=score_assertions(trial, matching, bootstrap),
+        assertions=_assertions(trial),
         curves={run.name: read_curve(run.probability, right, _CURVE_LOSSES) for run in trial.filters},
     )
 
@@ -116,3 +122,10 @@ def _at_budget(trial: Trial, scorer: Scorer, budget: float) -> AtBudget:
     weak = {run.name: run.weak[budget] for run in trial.filters}
     baselines = {name: flags for name, flags in weak.items() if name != SERVED}
     return AtBudget(budget, _outcomes(scorer, weak), scorer.lead(weak[SERVED], baselines))
+
+
+def _assertions(trial: Trial) -> AssertionReport | None:
+    notes = trial.notes
+    if not any(mention.assertion for note in notes for mention in note.mentions):
+        return None
+    return AssertionReport(score_entities(notes, trial.predictions), score_on_gold_spans(trial.annotators, notes))

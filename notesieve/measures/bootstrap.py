@@ -7,7 +7,7 @@ import numpy as np
 from notesieve.consumer.arrays import Floats, Ints
 
 DRAWS = 2000
-SEED = 0
+_SEED = 0
 _TAIL = 0.025
 # More notes than this are dealt into this many groups, which are drawn in their place, so that memory stays bounded.
 _MAX_GROUPS = 2000
@@ -34,13 +34,14 @@ class Bootstrap:
     def __init__(self, notes: int) -> None:
         self._groups = min(notes, _MAX_GROUPS)
         chances = np.full(self._groups, 1 / self._groups)
-        drawn = np.random.default_rng(SEED).multinomial(self._groups, chances, size=DRAWS)
-        self._weights = np.vstack([np.ones(self._groups), drawn]).astype(np.float32)
+        drawn = np.random.default_rng(_SEED).multinomial(self._groups, chances, size=DRAWS)
+        self._weights = np.vstack([np.ones(self._groups), drawn])
 
-    def count(self, note_of_each: Ints) -> Floats:
-        """How many items the corpus itself holds, then how many each draw does. Shape: (1 + DRAWS,)."""
-        by_group = np.bincount(note_of_each % self._groups, minlength=self._groups)
-        return (self._weights @ by_group.astype(np.float32)).astype(np.float64)
+    def count(self, note_of_each: Ints, weights: Floats | None = None) -> Floats:
+        """Returns how many items, or what weight, the corpus holds, and then each draw. Its shape is (1 + DRAWS,)."""
+        by_group = np.bincount(note_of_each % self._groups, weights, minlength=self._groups)
+        counts: Floats = self._weights @ by_group
+        return counts
 
 
 def ratio(part: Floats, whole: Floats) -> Estimate:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats
-from notesieve.measures.bootstrap import DRAWS, SEED, Estimate, ratio
+from notesieve.measures.bootstrap import Bootstrap, Estimate, ratio
 from notesieve.measures.samples import Samples
 
-_MOST_GROUPS = 2000  # of notes, which bounds the memory of the draws
 _TOLERATED_SETBACK = 0.02  # in false positives removed; a cut moves in steps of whole leaves
 
 
@@ -68,13 +67,10 @@ class Appraisal:
 
 def compare(samples: Samples, current: Judged, recut: Bools, new: Judged, budget: float) -> Appraisal:
     """Intervals come from a bootstrap over notes. One set of draws serves both filters, so changes are paired."""
-    group = samples.note % _MOST_GROUPS
-    groups = int(group.max()) + 1
-    drawn = np.random.default_rng(SEED).multinomial(groups, np.full(groups, 1 / groups), size=DRAWS)
-    draws = np.vstack([np.ones(groups), drawn])
+    bootstrap = Bootstrap(int(samples.note.max()) + 1)
 
     def row(before: Floats | Bools, after: Floats | Bools, among: Bools) -> BeforeAndAfter:
-        was, now, whole = (draws @ np.bincount(group, samples.weight * among * each) for each in (before, after, 1))
+        was, now, whole = (bootstrap.count(samples.note, samples.weight * among * each) for each in (before, after, 1))
         return BeforeAndAfter(ratio(was, whole), ratio(now, whole), ratio(now - was, whole))
 
     right = samples.right

@@ -11,6 +11,7 @@ from notesieve.evaluation.trial import run_trial
 from notesieve.fitting.fit import FitSettings, fit
 from notesieve.fitting.ner_source import Ner
 from notesieve.shared.errors import CorpusError
+from notesieve.shared.settings import ModelSettings
 from tests.support.commands import finished
 from tests.support.models import INVENTED_NOTES, write_notes
 
@@ -33,7 +34,7 @@ def test_a_fitted_bundle_keeps_its_budget_on_new_notes_and_has_every_baseline(co
     assert run.returncode == 0, run.stderr
     assert re.search(r"Nothing is flagged for .*grade", run.stdout)
 
-    trial = run_trial(read_corpus(new).notes, tmp_path / "bundle", threads=1)
+    trial = run_trial(read_corpus(new).notes, ModelSettings(bundle=tmp_path / "bundle", threads=1))
 
     assert [each.name for each in trial.filters] == [
         "threshold",
@@ -64,7 +65,7 @@ def test_the_papers_tree_uses_only_its_features_and_needs_no_lexicon(corpus, tmp
     assert used
     assert not [name for name in used if name.startswith(("Span", "Note", "Lexicon"))]
     assert not list((tmp_path / "bundle").rglob("lexicon*"))
-    (warning,) = run_trial(notes[:3], tmp_path / "bundle").warnings
+    (warning,) = run_trial(notes[:3], ModelSettings(bundle=tmp_path / "bundle")).warnings
     assert "fitted on 3 of these notes" in warning
 
 

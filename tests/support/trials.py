@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from notesieve.consumer.annotators.row import Annotators
 from notesieve.consumer.noise.tree import Leaf, Split, Tree
 from notesieve.consumer.results import Entity, Step
 from notesieve.corpora import AnnotatedNote, Mention
@@ -46,7 +47,7 @@ def trial(notes, predictions, labels=("a", "b")):
     for name, field in (("threshold", "ner_score"), ("notesieve", "probability")):
         probability = np.array([getattr(each, field) for entities in predictions for each in entities])
         filters.append(FilterRun(name, probability, {BUDGET: probability < CUT}))
-    return Trial(bundle, "onnx", notes, predictions, filters)
+    return Trial(bundle, "onnx", Annotators.load(), notes, predictions, filters)
 
 
 def random_trial(notes, labels, seed=0):

@@ -12,8 +12,9 @@ from notesieve.evaluation.trial import Trial
 
 
 def render_page(report: Report, trial: Trial) -> str:
-    entities = [entity for by_note in trial.predictions for entity in by_note]
-    matching = Matching.of(trial.notes, trial.predictions)
+    # The tree and the density maps have nothing to say of what a site's terms decided.
+    judged = [[entity for entity in found if entity.origin == "model"] for found in trial.predictions]
+    entities, matching = [entity for found in judged for entity in found], Matching.of(trial.notes, judged)
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple
 from typing import TypeVar
 
-from notesieve.evaluation.assertions import AssertionScores
+from notesieve.assertions.score import AssertionScores
 from notesieve.evaluation.calibration import Calibration
 from notesieve.evaluation.curves import CurvePoint
 from notesieve.evaluation.rendering.cells import (

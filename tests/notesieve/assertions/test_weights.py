@@ -4,7 +4,7 @@ import pytest
 
 from notesieve.assertions.examples import parse_marked
 from notesieve.assertions.fit import fit_weights
-from notesieve.assertions.score import Agreement, score_assertions
+from notesieve.assertions.score import score_on_gold_spans
 from notesieve.consumer.annotators.row import Annotators
 from notesieve.consumer.annotators.rules import load_rules
 from notesieve.corpora import read_corpus
@@ -26,12 +26,14 @@ def test_weights_fitted_on_a_sites_notes_learn_its_words_and_no_rare_name(tmp_pa
 
 def test_a_miss_and_a_false_alarm_are_counted_against_their_assertions():
     notes = [parse_marked("No [-fever]. Has [-gout]. No [rash]. No [-cough].")]
-    assert score_assertions(Annotators.load(), notes) == {"present": Agreement(1, 1, 0), "absent": Agreement(3, 3, 2)}
+    scores = score_on_gold_spans(Annotators.load(), notes).by_class
+    counts = {name: (of.recall.total, of.precision.total, of.recall.count) for name, of in scores.items()}
+    assert counts == {"present": (1, 1, 0), "absent": (3, 3, 2), "possible": (0, 0, 0), "family": (0, 0, 0)}
 
 
 @pytest.mark.skipif(not CALIBRATION.exists(), reason="needs ../shared/corpora")
 def test_the_stored_weights_still_fit_the_rules_and_the_features():
-    scores = score_assertions(Annotators.load(), read_corpus(CALIBRATION).notes)
-    assert scores["absent"].f1 > 0.93
-    assert scores["family"].f1 > 0.87
-    assert scores["possible"].f1 > 0.73
+    scores = score_on_gold_spans(Annotators.load(), read_corpus(CALIBRATION).notes).by_class
+    assert scores["absent"].f1.value > 0.93
+    assert scores["family"].f1.value > 0.87
+    assert scores["possible"].f1.value > 0.73

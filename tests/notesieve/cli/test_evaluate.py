@@ -48,3 +48,12 @@ def test_types_that_the_bundle_lacks_are_refused_with_the_remedy(corpus):
 def test_a_page_with_nowhere_to_go_is_refused_before_the_work(corpus, page):
     with pytest.raises(ConfigError, match="--html"):
         evaluate(corpus / "a.ann", "--html", corpus / page)
+
+
+def test_a_sites_rules_count_on_found_entities_and_on_gold_spans(tmp_path):
+    mention = {"start": 9, "end": 18, "label": "medication", "assertion": "absent"}
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": "She took tamoxifen daily.", "entities": [mention]}))
+    (tmp_path / "rules.toml").write_text('[[rule]]\nassertion = "absent"\nbefore = ["took"]')
+    for flags, right in (([], 0), (["--context-rules", tmp_path / "rules.toml"], 1)):
+        scores = json.loads(evaluate(tmp_path / "a.jsonl", "--json", *flags).stdout)["assertions"]
+        assert [scores[on]["accuracy"]["count"] for on in ("on_found_entities", "on_gold_spans")] == [right, right]
