@@ -29,7 +29,9 @@ def train(
         list[Path] | None, typer.Option(help="Annotated notes that score each epoch. The best epoch is kept.")
     ] = None,
     hold_out: Annotated[float, typer.Option(min=0, max=0.5, help="Validate on this share of the corpus.")] = 0,
-    names: Annotated[Path | None, typer.Option(help="A folder of <type>.txt lists of names to swap in.")] = None,
+    names: Annotated[
+        Path | None, typer.Option(help="A folder of <type>.txt lists of names, to swap in and for the filter to know.")
+    ] = None,
     swap_share: Annotated[
         float, typer.Option(min=0, max=1, help="The share of mentions that --names swaps in each epoch.")
     ] = Recipe.swap_share,
@@ -37,6 +39,10 @@ def train(
         float,
         typer.Option(min=0, max=1, help="The share of notes that get each of: typos, OCR noise, other case or lines."),
     ] = Recipe.rough_share,
+    teacher: Annotated[
+        Path | None, typer.Option(help="A larger model's folder. The new model learns from how it reads --unlabelled.")
+    ] = None,
+    unlabelled: Annotated[list[Path] | None, typer.Option(help="Notes for --teacher to read, as JSON Lines.")] = None,
     every_piece: Annotated[
         bool, typer.Option("--every-piece/--first-piece", help="Which pieces of a word are labelled.")
     ] = Recipe.labels_every_piece,
@@ -52,19 +58,25 @@ def train(
         raise ConfigError("--vectors goes with --head bilstm-crf, and takes the place of --encoder")
     if validation and hold_out:
         raise ConfigError("give --validation or --hold-out, not both")
+    if bool(teacher) != bool(unlabelled):
+        raise ConfigError("--teacher and --unlabelled go together")
     from notesieve.training.augment import read_names
 
     notes, held = load_corpus(corpus, types), load_corpus(validation or [], types)
     name_lists = read_names(names) if names else None
     device = flags.prepare_device(settings)
+    from notesieve.consumer.ner.model import NerModel
     from notesieve.training import validation as validating
+    from notesieve.training.distil import Teaching
     from notesieve.training.train import Material
     from notesieve.training.train import train as run_training
 
     if hold_out:
         notes, held = validating.hold_out(notes, hold_out, seed)
+    texts = [note.text for note in load_corpus(unlabelled or [], None)]
+    teaching = Teaching(NerModel.open(teacher), texts) if teacher else None
     recipe = Recipe(tuple(encoder or Recipe.encoders), vectors, head, every_piece, swap_share, roughen)
     schedule = Schedule(epochs, batch_tokens, learning_rate, warm_up, weight_decay, seed)
     with flags.watching("strict F1") as watcher:
-        run_training(Material(notes, held, name_lists), out, recipe, schedule, device, watcher)
+        run_training(Material(notes, held, name_lists, teaching), out, recipe, schedule, device, watcher)
     tell(f"Wrote {out}. Next, on notes that it has not seen: notesieve fit CORPUS --ner {out} --out BUNDLE")

@@ -51,4 +51,5 @@ def watching(measure: str) -> Iterator["Watcher"]:
         yield Watcher(
             lambda share_done, loss: show("Training", share_done, f"loss {loss:.3f}"),
             lambda epoch, score, kept: tell(f"Epoch {epoch}: {measure} {score:.3f}{', kept' if kept else ''}"),
+            lambda share_read: show("The teacher reads", share_read, ""),
         )

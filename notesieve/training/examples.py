@@ -18,6 +18,7 @@ from notesieve.corpora.notes import AnnotatedNote
 class TrainingBatch:
     windows: Windows
     targets: Ints  # (positions,)
+    taught: bool = False  # whether the targets point at a teacher's probabilities, instead of being tags
 
 
 def shuffled_segments(texts: Sequence[str], rng: np.random.Generator) -> list[tuple[int, int, int]]:
@@ -28,13 +29,13 @@ def shuffled_segments(texts: Sequence[str], rng: np.random.Generator) -> list[tu
 
 
 def shuffled_batches(
-    tokens: Tokens, targets: Ints, framing: Framing, token_budget: int, rng: np.random.Generator
+    tokens: Tokens, targets: Ints, framing: Framing, token_budget: int, rng: np.random.Generator, taught: bool = False
 ) -> list[TrainingBatch]:
     windows, positions = frame(tokens, framing)
     placed = np.full(len(windows.ids), NO_LOSS)
     placed[positions] = targets
     taken = [windows.take(rows) for rows in batches(windows.lengths, token_budget)]
-    return [TrainingBatch(taken[index][0], placed[taken[index][1]]) for index in rng.permutation(len(taken))]
+    return [TrainingBatch(taken[index][0], placed[taken[index][1]], taught) for index in rng.permutation(len(taken))]
 
 
 def tagged_batches(

@@ -39,6 +39,7 @@ class Task(Protocol):
 class Watcher:
     on_step: Callable[[float, float], None] = lambda share_done, loss: None
     on_score: Callable[[int, float, bool], None] = lambda epoch, score, kept: None
+    on_teacher: Callable[[float], None] = lambda share_read: None
 
 
 def new_optimizer(

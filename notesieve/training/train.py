@@ -18,14 +18,15 @@ from notesieve.consumer.ner.networks.tagger import Tagger
 from notesieve.consumer.ner.tokens import SHAPE_COUNT
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.folders import make_folder
-from notesieve.shared.errors import CorpusError
+from notesieve.shared.errors import ConfigError, CorpusError
 from notesieve.training.augment import Names, roughen, swap_names
 from notesieve.training.checkpoint import Checkpoint
+from notesieve.training.distil import Lessons, Teaching, lessons_for
 from notesieve.training.examples import TrainingBatch, tagged_batches
 from notesieve.training.lexicon import build_lexicon
 from notesieve.training.loop import Watcher, new_optimizer, optimise
 from notesieve.training.network import Untrained, new_network
-from notesieve.training.recipe import Recipe, Schedule
+from notesieve.training.recipe import Head, Recipe, Schedule
 from notesieve.training.validation import strict_f1
 
 _WITHOUT_SHAPES = 0.05  # the share of windows that hide case and spacing, for notes that have lost theirs
@@ -35,7 +36,8 @@ _WITHOUT_SHAPES = 0.05  # the share of windows that hide case and spacing, for n
 class Material:
     notes: Sequence[AnnotatedNote]
     validation: Sequence[AnnotatedNote] = ()
-    names: Names | None = None
+    names: Names | None = None  # to swap in, and for the noise filter to know
+    teaching: Teaching | None = None
 
 
 def train(
@@ -52,15 +54,22 @@ def train(
         raise CorpusError("the corpus has no mentions to learn from")
     if material.validation and not any(note.mentions for note in material.validation):
         raise CorpusError("the validation notes have no mentions to score")
+    if material.teaching and (recipe.head != Head.LINEAR or len(recipe.encoders) > 1):
+        raise ConfigError("only one encoder with a linear head can learn from a teacher")
     make_folder(out)
+    watcher, teaching = watcher or Watcher(), material.teaching
     torch.manual_seed(schedule.seed)
     untrained = new_network(recipe, labels)
     untrained.network.to(device)
     contents = [[(note.text, note.mentions) for note in notes] for notes in (material.notes, material.validation)]
-    checkpoint = Checkpoint(out, (recipe, schedule, material.names, contents))
-    task = _Tagging(untrained, untrained.as_model(out), material, recipe, torch.device(device))
-    optimise(task, _optimizer(untrained, schedule), schedule, checkpoint, watcher or Watcher())
+    checkpoint = Checkpoint(out, (recipe, schedule, material.names, contents, teaching and teaching.digest))
+    model = untrained.as_model(out)
+    lessons = lessons_for(model, teaching, torch.device(device), watcher.on_teacher) if teaching else None
+    task = _Tagging(untrained, model, material, lessons, recipe, torch.device(device))
+    optimise(task, _optimizer(untrained, schedule), schedule, checkpoint, watcher)
     checkpoint.remove()
+    if teaching:
+        teaching.file_in(out).unlink()
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,7 @@ class _Tagging:
     untrained: Untrained
     model: NerModel
     material: Material
+    lessons: Lessons | None
     recipe: Recipe
     device: torch.device
 
@@ -81,13 +91,20 @@ class _Tagging:
         if names:
             notes = [swap_names(note, names, self.recipe.swap_share, chance) for note in notes]
         notes = [roughen(note, self.recipe.rough_share, chance) for note in notes]
-        return tagged_batches(notes, self.model, token_budget, rng)
+        batches = tagged_batches(notes, self.model, token_budget, rng)
+        if self.lessons:
+            batches += self.lessons.batches(self.model, token_budget, rng)
+            chance.shuffle(batches)
+        return batches
 
     def loss(self, batch: TrainingBatch, rng: np.random.Generator) -> torch.Tensor:
         inputs = padded_inputs(batch.windows, self.model, self.device)
         if (types := inputs.get("token_type_ids")) is not None:
             hidden = torch.from_numpy(rng.random((len(types), 1)) <= _WITHOUT_SHAPES).to(self.device)
             types -= types % SHAPE_COUNT * hidden
+        if self.lessons and batch.taught:
+            probabilities = torch.from_numpy(self.lessons.padded(batch)).to(self.device)
+            return -(probabilities * self.network(**inputs).logits.float().log_softmax(-1)).sum()
         tags = torch.from_numpy(batch.windows.padded(batch.targets, NO_LOSS)).to(self.device)
         if isinstance(self.network, Tagger):
             return self.network.loss(tags, **inputs)
@@ -102,7 +119,7 @@ class _Tagging:
         self.untrained.save(out)
         (out / TRAINING_NOTES_FILE).write_bytes(serialise_notes([note.text for note in notes]))
         (out / LEXICON_FILE).unlink(missing_ok=True)
-        if lexicon := build_lexicon(notes):
+        if lexicon := build_lexicon(notes, self.material.names):
             lexicon.write(out / LEXICON_FILE)
 
 
