@@ -24,6 +24,10 @@ def _by_feed(figure: str) -> dict[str, str]:
     return {"{{feed}} · {{bundle}}": f'notesieve:{figure}{{label="(all)", window="$window"}}'}
 
 
+def _of_fact(figure: str, fact: str) -> dict[str, str]:
+    return {f"{{{{label}}}} · {fact}": f'notesieve:{figure}{{fact="{fact}", feed="$feed", window="$window"}}'}
+
+
 def _served(series: str) -> str:
     return f"{series} and on (bundle) notesieve_bundle_info"
 
@@ -140,6 +144,21 @@ ROWS = {
             "A fall is the only sign here of entities that the model misses.",
             _by_type("entities_per_1000_tokens:ratio"),
             "none",
+        ),
+        Panel(
+            "Strong entities with a concept",
+            "A fall means names that the vocabulary lacks.",
+            _of_fact("fact_share:ratio", "concept"),
+        ),
+        Panel(
+            "Strong entities with a result",
+            "A fall means that results are written in a new way.",
+            _of_fact("fact_share:ratio", "result"),
+        ),
+        Panel(
+            "Drift in those shares",
+            "Against their mean over the last day.",
+            _of_fact("fact_share_change:ratio", "concept") | _of_fact("fact_share_change:ratio", "result"),
         ),
     ),
     "Throughput": (

@@ -33,6 +33,15 @@ groups:
       - record: notesieve:entity_probability:increase
         expr: sum by (label, le, bundle, feed) (increase(notesieve_entity_probability_bucket[6h]))
         labels: { window: 6h }
+      - record: notesieve:entities_with_fact:increase
+        expr: sum by (fact, label, bundle, feed) (increase(notesieve_entities_with_fact_total[5m]))
+        labels: { window: 5m }
+      - record: notesieve:entities_with_fact:increase
+        expr: sum by (fact, label, bundle, feed) (increase(notesieve_entities_with_fact_total[1h]))
+        labels: { window: 1h }
+      - record: notesieve:entities_with_fact:increase
+        expr: sum by (fact, label, bundle, feed) (increase(notesieve_entities_with_fact_total[6h]))
+        labels: { window: 6h }
       - record: notesieve:tokens:increase
         expr: sum by (bundle, feed) (increase(notesieve_tokens_total[5m]))
         labels: { window: 5m }
@@ -61,6 +70,9 @@ groups:
         labels: { feed: (all) }
       - record: notesieve:entity_probability:increase
         expr: sum without (feed) (notesieve:entity_probability:increase{feed!="(all)"})
+        labels: { feed: (all) }
+      - record: notesieve:entities_with_fact:increase
+        expr: sum without (feed) (notesieve:entities_with_fact:increase{feed!="(all)"})
         labels: { feed: (all) }
       - record: notesieve:tokens:increase
         expr: sum without (feed) (notesieve:tokens:increase{feed!="(all)"})
@@ -125,3 +137,9 @@ groups:
         expr: notesieve:excess_false_positives:increase / notesieve:predictions:increase
       - record: notesieve:score_distance:ratio # Kolmogorov and Smirnov's, over the histogram's buckets
         expr: max without (le) (abs(notesieve:excess_entity_probability:increase)) / notesieve:predictions:increase
+      - record: notesieve:fact_share:ratio # of strong entities; it also has `fact`, and no total over types
+        expr: |
+          notesieve:entities_with_fact:increase
+          / ignoring (fact, verdict) group_left () (notesieve:entities:increase{verdict="strong"} > 0)
+      - record: notesieve:fact_share_change:ratio
+        expr: notesieve:fact_share:ratio - avg_over_time(notesieve:fact_share:ratio[1d])

@@ -51,3 +51,16 @@ tests:
       - expr: round(1000 * sum(notesieve:estimated_precision:after_filter{label="(all)", feed="(all)", window="5m"}))
         eval_time: 6m
         exp_samples: [{ labels: '{}', value: 920 }]
+
+  - name: the share of entities with a concept falls below its day's mean when a feed brings unknown names
+    interval: 1m
+    input_series:
+      - { series: 'notesieve_entities_total{label="medication", verdict="strong", bundle="b", feed="lab"}', values: '0+100x60' }
+      - { series: 'notesieve_entities_with_fact_total{fact="concept", label="medication", bundle="b", feed="lab"}', values: '0+90x50 4540+40x9' }
+    promql_expr_test:
+      - expr: round(1000 * sum(notesieve:fact_share:ratio{feed="(all)", window="5m"}))
+        eval_time: 50m
+        exp_samples: [{ labels: '{}', value: 900 }]
+      - expr: round(10 * sum(notesieve:fact_share_change:ratio{feed="lab", window="5m"}))
+        eval_time: 60m
+        exp_samples: [{ labels: '{}', value: -4 }]
