@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, 
 from notesieve.consumer.results import Attribute
 from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import corpus_name
+from notesieve.corpora.report import ReadingReport
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Assertion, encodable
 from notesieve.shared.feeds.json_values import consecutive_values
@@ -44,9 +45,17 @@ class _Note(BaseModel):
     lookalikes: list[_Span] | None = None
 
 
-def read_jsonl(path: Path, text: str) -> Iterator[CorpusDraft]:
+def read_jsonl(path: Path, text: str, report: ReadingReport) -> Iterator[CorpusDraft]:
     name = corpus_name(path)
     for number, (place, fields) in enumerate(_objects(path, text), 1):
+        if isinstance(fields, dict) and fields.keys() >= {"result_id", "verdict"}:
+            # Strong events with their text are a fair start for annotation. Weak ones would repeat each note.
+            if fields["verdict"] != "strong" or fields.get("text") is None:
+                raise CorpusError(
+                    f"{place}: this is an event that notesieve wrote, and its entities are predictions. A corpus "
+                    "needs each note once, with its text and with entities that were checked"
+                )
+            report.events += 1
         try:
             note = _Note.model_validate(fields)
         except ValidationError as error:

@@ -28,7 +28,7 @@ class Corpus:
 def read_corpus(path: Path, types: Mapping[str, str] | None = None) -> Corpus:
     """Read a file or a folder. `types` maps each type to keep to its new name; None keeps all as they are."""
     report = ReadingReport()
-    drafts = _read_folder(path, report) if path.is_dir() else _read_file(path)
+    drafts = _read_folder(path, report) if path.is_dir() else _read_file(path, report)
     notes = tuple(flatten(draft, types, report) for draft in drafts)
     if not notes:
         raise CorpusError(f"{path}: no notes in JSON Lines, brat, CoNLL or PubTator")
@@ -43,11 +43,11 @@ def _read_folder(folder: Path, report: ReadingReport) -> Iterator[CorpusDraft]:
     else:
         read = {path for path in files if _suffix(path) in _CORPUS_SUFFIXES and path.stem.upper() != "README"}
         for path in sorted(read):
-            yield from _read_file(path)
+            yield from _read_file(path, report)
     report.skipped_files += [path for path in files if path not in read]
 
 
-def _read_file(path: Path) -> Iterator[CorpusDraft]:
+def _read_file(path: Path, report: ReadingReport) -> Iterator[CorpusDraft]:
     if path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").is_file()):
         return read_brat([path.with_suffix(".ann")])
     text = read_text(path)
@@ -60,7 +60,7 @@ def _read_file(path: Path) -> Iterator[CorpusDraft]:
     if first.startswith(DOCUMENT_START) or TOKEN.fullmatch(first):
         return read_conll(path, text)
     if first.startswith(("{", "[")):
-        return read_jsonl(path, text)
+        return read_jsonl(path, text, report)
     if _suffix(path) in _CONLL_SUFFIXES:
         return read_conll(path, text)
     raise CorpusError(f"{place}: not JSON Lines, CoNLL or PubTator, and no brat .ann file lies beside it")

@@ -23,6 +23,7 @@ class ReadingReport:
     counts: Counter[Irregularity] = field(default_factory=Counter)
     first_places: dict[Irregularity, str] = field(default_factory=dict)
     skipped_files: list[Path] = field(default_factory=list)  # in a folder, and no part of the corpus
+    events: int = 0  # notes that are notesieve's own strong events
 
     def add(self, irregularity: Irregularity, place: str) -> None:
         self.counts[irregularity] += 1
@@ -37,4 +38,9 @@ class ReadingReport:
         ]
         if self.skipped_files:
             lines.append(f"files not read: {len(self.skipped_files):,} (first {self.skipped_files[0]})")
+        if self.events:
+            lines.append(
+                f"warning: {self.events:,} of these notes are events that notesieve wrote. Unless their entities "
+                "were corrected, they are a model's predictions, and a score against them says nothing of its precision"
+            )
         return lines

@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from notesieve.cli import app
 from notesieve.shared.errors import ConfigError, CorpusError
+from tests.support.commands import events_of
 
 
 @pytest.fixture
@@ -57,3 +58,17 @@ def test_a_sites_rules_count_on_found_entities_and_on_gold_spans(tmp_path):
     for flags, right in (([], 0), (["--context-rules", tmp_path / "rules.toml"], 1)):
         scores = json.loads(evaluate(tmp_path / "a.jsonl", "--json", *flags).stdout)["assertions"]
         assert [scores[on]["accuracy"]["count"] for on in ("on_found_entities", "on_gold_spans")] == [right, right]
+
+
+@pytest.mark.parametrize("include_text", [True, False])
+def test_a_file_of_events_is_refused_as_a_corpus(tmp_path, include_text):
+    events = events_of("Has gout.", ("gout", "strong", "present"), include_text=include_text)
+    (tmp_path / "events.jsonl").write_text("\n".join(event.model_dump_json() for event in events))
+    with pytest.raises(CorpusError, match="an event that notesieve wrote"):
+        evaluate(tmp_path / "events.jsonl")
+
+
+def test_strong_events_that_people_may_have_corrected_are_scored_with_a_warning(tmp_path):
+    strong, _ = events_of("Has gout.", ("gout", "strong", "present"))
+    (tmp_path / "events.jsonl").write_text(strong.model_dump_json())
+    assert "warning: 1 of these notes are events that notesieve wrote" in evaluate(tmp_path / "events.jsonl").stderr
