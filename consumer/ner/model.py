@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +17,9 @@ from notesieve.shared.errors import BundleError
 # The key in config.json under which `notesieve train` records how a model was trained.
 TRAINING_KEY = "notesieve"
 
-# What is needed of a model's folder. Pickled weights and Python files are never fetched or read.
+# Serving needs these of a model's folder, and never fetches or reads pickled weights or Python files.
 MODEL_FILES = ("*.json", "*.safetensors", "vocab.txt", "merges.txt", "*.model")
+WEIGHT_FILES = "model*.safetensors"
 
 _WINDOW_WIDTH = 144
 
@@ -32,11 +34,8 @@ class NerModel:
 
     @classmethod
     def open(cls, folder: Path) -> "NerModel":
-        try:
-            config = json.loads((folder / "config.json").read_bytes())
-        except (OSError, ValueError) as error:
-            raise BundleError(f"{folder} has no readable config.json, so it is not a Hugging Face model") from error
-        if not any(folder.glob("model*.safetensors")):
+        config = read_config(folder)
+        if not any(folder.glob(WEIGHT_FILES)):
             raise BundleError(f"{folder} has no model.safetensors; pickled weights are not read, so convert them")
         names = config.get("id2label", {})
         tags = TagSet.of([names[index] for index in sorted(names, key=int)])
@@ -51,9 +50,16 @@ class NerModel:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that changes the model's output."""
-        files = [self.folder / "config.json", *sorted(self.folder.glob("model*.safetensors"))]
+        files = [self.folder / "config.json", *sorted(self.folder.glob(WEIGHT_FILES))]
         files += [path for name in ("tokenizer.json", "vocab.txt") if (path := self.folder / name).exists()]
         return hashlib.sha256("".join(map(file_sha256, files)).encode()).hexdigest()
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "config.json").read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise BundleError(f"{folder} has no readable config.json, so it is not a Hugging Face model") from error
 
 
 def file_sha256(path: Path) -> str:
@@ -61,7 +67,7 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def locate(name_or_folder: str, revision: str | None = None) -> Path:
+def locate(name_or_folder: str, revision: str | None = None, files: Sequence[str] = MODEL_FILES) -> Path:
     """A model's folder. A hub model is downloaded, unless it is pinned to a revision that is already on disk."""
     if Path(name_or_folder).is_dir():
         return Path(name_or_folder)
@@ -73,7 +79,7 @@ def locate(name_or_folder: str, revision: str | None = None) -> Path:
         ):
             return Path(weights).parent
         return Path(
-            snapshot_download(name_or_folder, revision=revision, allow_patterns=[*MODEL_FILES], ignore_patterns=["*/*"])
+            snapshot_download(name_or_folder, revision=revision, allow_patterns=[*files], ignore_patterns=["*/*"])
         )
     except Exception as error:  # the hub's client raises many unrelated types
         raise BundleError(

@@ -31,7 +31,7 @@ def fit(
     feed: Annotated[list[str] | None, typer.Option(help="With --feedback: use only this feed. Repeatable.")] = None,
     since: SinceOption = None,
     ner: Annotated[
-        str | None, typer.Option(help="The NER model: a hub name, a folder or a bundle.", show_default="the default")
+        str | None, typer.Option(help="The NER model: a hub name, a folder or a bundle.", show_default="--bundle's")
     ] = None,
     types: TypesOption = None,
     budget: Annotated[
@@ -82,8 +82,10 @@ def fit(
         seed=seed,
     )
     notes, texts = load_corpus(corpus, types), [note.text for note in load_corpus(unlabelled or [], None)]
+    model = Ner.open(ner, lexicon) if ner else Ner.of_bundle(settings.bundle, lexicon)
+    tell(f"Fitting the NER model of {ner or settings.bundle or 'the default bundle'}")
     with progress_bars() as show:
-        fitted = run_fit(notes, Ner.open(ner, lexicon), out, chosen, texts, show)
+        fitted = run_fit(notes, model, out, chosen, texts, show)
     Console().print(summary(fitted))
     tell(f"Wrote {out}. Serve it with: notesieve worker --bundle {out}")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from notesieve.consumer.bundle import Bundle
 from notesieve.consumer.bundle.manifest import LEXICON_FILE, MANIFEST_FILE, NER_FOLDER, NerSource
-from notesieve.consumer.ner.model import MODEL_FILES, NerModel, locate
+from notesieve.consumer.ner.model import MODEL_FILES, NerModel
 from notesieve.consumer.noise.lexicon import Lexicon
 
 
@@ -19,20 +19,30 @@ class Ner:
     def open(cls, name_or_folder: str | None, with_lexicon: bool) -> "Ner":
         """A bundle stands for its model, and None for the default bundle's."""
         if name_or_folder is None or (Path(name_or_folder) / MANIFEST_FILE).is_file():
-            bundle = Bundle.open(None if name_or_folder is None else Path(name_or_folder))
-            model, source = bundle.model, bundle.manifest.ner
-        elif Path(name_or_folder).is_dir():
-            model = NerModel.open(Path(name_or_folder))
-            source = NerSource(fingerprint=model.fingerprint)
-        else:
-            model = NerModel.open(locate(name_or_folder))  # the hub names a snapshot's folder after its commit
-            source = NerSource(hub_name=name_or_folder, revision=model.folder.name, fingerprint=model.fingerprint)
+            return cls.of_bundle(None if name_or_folder is None else Path(name_or_folder), with_lexicon)
+        from notesieve.training.conversion import converted, fetch
+
+        fetched = fetch(name_or_folder)
+        model = NerModel.open(converted(fetched))
+        if Path(name_or_folder).is_dir() or model.folder != fetched:
+            return cls._of(model, NerSource(fingerprint=model.fingerprint), with_lexicon)
+        # The hub names a snapshot's folder after its commit.
+        source = NerSource(hub_name=name_or_folder, revision=fetched.name, fingerprint=model.fingerprint)
+        return cls._of(model, source, with_lexicon)
+
+    @classmethod
+    def of_bundle(cls, folder: Path | None, with_lexicon: bool) -> "Ner":
+        bundle = Bundle.open(folder)
+        return cls._of(bundle.model, bundle.manifest.ner, with_lexicon)
+
+    @classmethod
+    def _of(cls, model: NerModel, source: NerSource, with_lexicon: bool) -> "Ner":
         path = model.folder / LEXICON_FILE
         usable = with_lexicon and not source.hub_name and path.exists()
         return cls(model, source, Lexicon.read(path) if usable else None)
 
     def files(self) -> dict[str, bytes]:
-        """What the bundle carries of it: a copy of a folder, and nothing of a model from the hub."""
+        """The bundle carries a copy of the model, unless the hub has it in a form that can be served."""
         if self.source.hub_name:
             return {}
         paths = {path for pattern in MODEL_FILES for path in self.model.folder.glob(pattern)}

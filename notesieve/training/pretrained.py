@@ -8,9 +8,10 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoTokenizer
 
-from notesieve.consumer.ner.model import TRAINING_KEY, locate, open_tokenizer
+from notesieve.consumer.ner.model import TRAINING_KEY, open_tokenizer
 from notesieve.consumer.ner.networks.loading import silence_transformers
 from notesieve.shared.errors import ConfigError
+from notesieve.training.conversion import converted, fetch
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Pretrained:
 
     @classmethod
     def open(cls, name_or_folder: str) -> "Pretrained":
-        folder = locate(name_or_folder)
+        folder = converted(fetch(name_or_folder))
         return cls(name_or_folder, folder, open_tokenizer(folder, {}))
 
     def load(self, auto_class: Any, **settings: Any) -> tuple[Any, set[str]]:
