@@ -1,0 +1,78 @@
+"""Reads lexicon.toml: the words and patterns that can state an attribute."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Self
+
+LEXICON = Path(__file__).with_name("lexicon.toml")
+# The values of these attributes are a closed set, each with its words.
+WORDED = ("result", "route", "laterality", "site", "status")
+
+Reading = tuple[str, str]  # an attribute's name and value
+
+_LINE_END = r"[\n\r\f\v\x85\u2028\u2029]"
+_PLAIN_TOKENS = {
+    "word": r"[^\W\d_][^\W_]*",
+    "line": rf"{_LINE_END}\s*",
+    "cell": r"(?:[\t|]|(?<=\ \ )(?<![.:]\ \ ))[\ \t|]*+(?=\S)",
+    "mark": r"_+|\S",
+}
+_BOX = r"[\[(][\ _]{1,3}[\])] | \[\] | \[\ ?[x✓✔]\ ?\] | \(x\) | [☐□○☒☑✓✔■●] | _{1,3}x_{1,3}"
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    scanner: re.Pattern[str]  # matches one token, in a group that is named for its kind
+    readings: Mapping[str, tuple[Reading, ...]]  # by word or phrase
+    roles: Mapping[str, str]  # likewise
+    units: Mapping[str, str]  # the standard spelling, by each way to write it
+    dose_units: frozenset[str]  # in standard spelling
+
+    @classmethod
+    def load(cls) -> Self:
+        data = tomllib.loads(LEXICON.read_text(encoding="utf-8"))
+        readings: dict[str, tuple[Reading, ...]] = defaultdict(tuple)
+        for name in WORDED:
+            for value, words in data[name].items():
+                for word in _listed(words):
+                    readings[word] += ((name, value),)
+        roles = {word: role for role, words in data["roles"].items() for word in _listed(words)}
+        spellings = {kind: _spellings(table) for kind, table in data["units"].items()}
+        units = spellings["dose"] | spellings["measure"] | spellings["per"]
+        parts = data["parts"] | {
+            "unit": _any_of(spellings["dose"] | spellings["measure"]),
+            "per": rf"(?:(?:\ ?/\ ?|\ per\ ){_any_of(units)}(?![a-z]))",
+        }
+        phrases = _any_of(word for word in (*readings, *roles) if len(word) > 1 and not word.isalnum())
+        kinds = {"box": _BOX, **data["patterns"], "phrase": rf"{phrases}(?!(?<=[a-z])[a-z])", **_PLAIN_TOKENS}
+        pattern = "|".join(f"(?P<{kind}>{_filled(body, parts)})" for kind, body in kinds.items())
+        scanner = re.compile(rf"\ *(?:{pattern})", re.VERBOSE)
+        return cls(scanner, dict(readings), roles, units, frozenset(data["units"]["dose"]))
+
+
+def _listed(words: str) -> list[str]:
+    return [word.strip() for word in words.split(",") if word.strip()]
+
+
+def _spellings(table: Mapping[str, str]) -> dict[str, str]:
+    return {written: unit for unit, others in table.items() for written in (unit.lower(), *_listed(others))}
+
+
+def _any_of(words: Iterable[str]) -> str:
+    """A pattern for the longest of the words. Grouping them by first letter spares most of the attempts."""
+    ordered = sorted(set(words), key=lambda word: (word[0], -len(word), word))
+    branches = (
+        re.escape(first) + "(?:" + "|".join(re.escape(word[1:]) for word in group) + ")"
+        for first, group in groupby(ordered, key=lambda word: word[0])
+    )
+    # A line's end, or a scanner's stray full stop, must not part "not" from "detected".
+    return "(?:" + "|".join(branches).replace(r"\ ", r"\.?\s{1,12}") + ")"
+
+
+def _filled(pattern: str, parts: Mapping[str, str]) -> str:
+    return re.sub(r"\{([a-z]+)\}", lambda name: _filled(parts[name[1]], parts), pattern)

@@ -1,0 +1,1 @@
+"""Fits and scores the annotator that gives entities their attributes."""
