@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from notesieve.consumer.annotators.assertion import Assertions
+from notesieve.consumer.annotators.attributes import Attributes
 from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.annotators.rules import Rules, load_rules
 from notesieve.consumer.annotators.section.annotator import Sections
@@ -42,7 +43,7 @@ class Annotators:
     def load(cls, context_rules: Path | None = None, *, terms: Path | None = None, labels: Sequence[str] = ()) -> Self:
         """The built-in annotators, with what a site adds to them. `labels` are the types that a term may have."""
         rules = load_rules(context_rules)
-        return cls(rules, Terms(terms, labels) if terms else None, [Sections(rules), Assertions(rules)])
+        return cls(rules, Terms(terms, labels) if terms else None, [Sections(rules), Assertions(rules), Attributes()])
 
     def annotate(self, result: Result, stopwatch: Stopwatch | None = None) -> Result:
         stopwatch = stopwatch or Stopwatch()
