@@ -1,6 +1,5 @@
 """Reads the settings from flags, then NOTESIEVE_* variables, then a TOML file."""
 
-import codecs
 import difflib
 import os
 import re
@@ -10,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.settings import Settings
+from notesieve.shared.text import decode
 
 PREFIX = "NOTESIEVE_"
 CONFIG_VARIABLE = f"{PREFIX}CONFIG"
@@ -22,10 +23,18 @@ _FILE_SUFFIX = ".file"
 _SERVICE_LINK = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_\d+_(TCP|UDP)|_PORT=(tcp|udp)://")
 
 
+class _Variables(Settings, BaseSettings):
+    """This tells pydantic-settings how our variables are named. No value is JSON, whatever it looks like."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_nested_delimiter="_", env_nested_max_split=1, enable_decoding=False
+    )
+
+
 def load_settings(
     flags: Mapping[str, Any] | None = None, config: Path | None = None, environment: Mapping[str, str] = os.environ
 ) -> Settings:
-    """`flags` holds only those that were given. Raises ConfigError, which never repeats a value."""
+    """Return the settings, or raise a ConfigError that repeats no value. `flags` holds only those that were given."""
     if config is None and environment.get(CONFIG_VARIABLE):
         config = Path(environment[CONFIG_VARIABLE])
     values: dict[str, Any] = {}
@@ -42,21 +51,22 @@ def load_settings(
 
 
 def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
-    values: dict[str, Any] = {"kafka": {}}
-    known = {PREFIX + name.upper(): name for name in Settings.model_fields if name != "kafka"}
-    for variable, value in environment.items():
-        if not variable.startswith(PREFIX) or variable == CONFIG_VARIABLE:
-            continue
-        if _SERVICE_LINK.search(f"{variable}={value[:6]}"):
-            continue
-        if variable.startswith(_PROPERTY_PREFIX):
-            if value:
-                values["kafka"][variable.removeprefix(_PROPERTY_PREFIX).lower().replace("_", ".")] = value
-        elif variable not in known:
-            raise _unknown(variable, [*known, CONFIG_VARIABLE], "the environment")
-        elif value:  # Compose passes a variable that is not set as an empty one
-            values[known[variable]] = value
-    return values
+    ours = {
+        variable: value
+        for variable, value in environment.items()
+        if variable.startswith(PREFIX) and not _SERVICE_LINK.search(f"{variable}={value[:6]}")
+    }
+    # pydantic-settings passes over a misspelt variable in silence.
+    known = [CONFIG_VARIABLE, *(PREFIX + name.upper() for name in Settings.model_fields if name != "kafka")]
+    for variable in ours:
+        if variable not in known and not variable.startswith(_PROPERTY_PREFIX):
+            raise _unknown(variable, known, "the environment")
+
+    source = EnvSettingsSource(_Variables)
+    # Compose passes a variable that is not set as an empty one.
+    source.env_vars = {variable.lower(): value for variable, value in ours.items() if value}
+    values = source()
+    return values | {"kafka": {name.replace("_", "."): value for name, value in values.get("kafka", {}).items()}}
 
 
 def _from_toml(path: Path) -> dict[str, Any]:
@@ -74,7 +84,7 @@ def _from_toml(path: Path) -> dict[str, Any]:
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """TOML reads an unquoted `security.protocol` as nested tables."""
+    """Join the nested tables that TOML makes of an unquoted `security.protocol`."""
     for name, value in table.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{name}.")
@@ -95,12 +105,9 @@ def _with_files_read(properties: Mapping[str, str]) -> dict[str, str]:
 
 def _read_text(path: Path, role: str) -> str:
     try:
-        data = path.read_bytes()
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return decode(path.read_bytes())
     except OSError as error:
         raise ConfigError(f"can't read {role}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise ConfigError(f"can't read {role}: save it as UTF-8") from None
 
 
 def _unknown(name: str, known: list[str], place: str) -> ConfigError:

@@ -8,7 +8,7 @@ from notesieve.shared.settings import Settings
 from notesieve.shared.sources import load_settings
 
 TOML = """
-group = "file"
+group = "filé"
 threads = 3
 feeds = ["a"]
 [kafka]
@@ -20,7 +20,7 @@ log.queue = false
 
 @pytest.fixture
 def config(tmp_path):
-    (tmp_path / "settings.toml").write_text(TOML)
+    (tmp_path / "settings.toml").write_text(TOML, encoding="utf-8")
     return tmp_path / "settings.toml"
 
 
@@ -31,7 +31,7 @@ def test_a_flag_beats_a_variable_which_beats_the_file(config):
     assert settings.kafka == {"security.protocol": "ssl", "linger.ms": "9", "log.queue": "false", "debug": "all"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_as_windows_saves_it_reads_like_a_clean_one(config, encoding):
     clean = load_settings(config=config, environment={})
     config.write_bytes(TOML.replace("\n", "\r\n").encode(encoding))
@@ -43,6 +43,25 @@ def test_a_secret_is_read_from_a_file_without_its_line_ending_and_is_never_shown
     settings = load_settings(environment={"NOTESIEVE_KAFKA_SASL_PASSWORD_FILE": str(tmp_path / "secret")})
     assert settings.kafka == {"sasl.password": " pass word"}
     assert "pass word" not in repr(settings)
+
+
+@pytest.mark.parametrize("value", ["007", "1e3", "true", "null", '"quoted"', '{"a": 1}', "[x", "a_b=c"])
+def test_a_variable_that_looks_like_json_stays_text(value):
+    variables = ("KAFKA_SASL_PASSWORD", "REVIEW_PASSWORD", "FEEDS")
+    settings = load_settings(environment={f"NOTESIEVE_{name}": value for name in variables})
+    assert (settings.kafka, settings.review_password, settings.feeds) == ({"sasl.password": value}, value, (value,))
+
+
+def test_a_secret_in_a_variable_beats_one_that_the_file_points_to(config, tmp_path):
+    (tmp_path / "secret").write_text("old")
+    config.write_text(f"kafka.sasl.password.file = '{tmp_path / 'secret'}'")
+    settings = load_settings(config=config, environment={"NOTESIEVE_KAFKA_SASL_PASSWORD": "new"})
+    assert settings.kafka == {"sasl.password": "new"}
+
+
+def test_only_the_given_environment_is_read_and_only_its_settings_count_as_given(monkeypatch):
+    monkeypatch.setenv("NOTESIEVE_GROUP", "of the process")
+    assert load_settings(environment={"NOTESIEVE_THREADS": "2"}).model_fields_set == {"threads", "kafka"}
 
 
 def test_empty_variables_and_those_that_kubernetes_makes_for_services_are_ignored():
