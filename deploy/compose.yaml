@@ -3,7 +3,7 @@ name: notesieve
 
 x-notesieve: &notesieve
   image: notesieve:cpu
-  build: { context: .., dockerfile: deploy/Dockerfile }
+  pull_policy: never # `topics` builds it, as several services that build one tag at once can fail
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
@@ -37,6 +37,7 @@ services:
 
   topics:
     <<: *notesieve
+    build: { context: .., dockerfile: deploy/Dockerfile }
     command: [topics, --broker-timeout, "120"]
     restart: "no"
     depends_on: [kafka]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import kubernetes_validate
@@ -32,6 +33,35 @@ def test_compose_publishes_only_on_loopback_and_gives_notesieve_settings_that_it
         assert all((DEPLOY / path).exists() for path in mounted if path.startswith("."))
         if service["image"].startswith("notesieve"):
             assert_notesieve_accepts(service.get("command", ["worker"]), service["environment"])
+
+
+def test_compose_builds_the_image_once_and_never_pulls_one_of_that_name():
+    services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
+    ours = {name: service for name, service in services.items() if service["image"].startswith("notesieve")}
+    (builder,) = (name for name, service in ours.items() if "build" in service)
+    assert all(service["pull_policy"] == "never" for service in ours.values())
+    assert all(builder in service["depends_on"] for name, service in ours.items() if name != builder)
+
+
+@pytest.mark.parametrize(
+    ("torch", "arguments"),
+    [
+        (None, "-r light.txt"),
+        ("cuda", "-r pyproject.toml"),
+        ("cpu", "-r pyproject.toml --torch-backend cpu"),
+        ("cu128", "-r pyproject.toml --torch-backend cu128"),
+    ],
+)
+def test_the_image_is_light_unless_a_build_of_torch_is_named(torch, arguments):
+    dockerfile = (DEPLOY / "Dockerfile").read_text()
+    default, step = re.search(r"^ARG TORCH=(\w+)\nRUN (.*?esac)", dockerfile, re.MULTILINE | re.DOTALL).groups()
+    ran = subprocess.check_output(["sh", "-c", f'TORCH={torch or default}; uv() {{ echo "$@"; }}; {step}'], text=True)
+    assert ran == f"pip install {arguments}\n"
+
+
+def test_the_image_looks_for_the_driver_where_gke_mounts_it():
+    last_stage = (DEPLOY / "Dockerfile").read_text().rpartition("\nFROM ")[2]
+    assert "/usr/local/nvidia/lib64" in re.search(r"LD_LIBRARY_PATH=(\S+)", last_stage)[1].split(":")
 
 
 def test_docker_compose_accepts_the_file_only_with_a_password():

@@ -12,6 +12,7 @@ from notesieve.consumer.ner.backends.probe import Probe
 from notesieve.consumer.ner.backends.streams import Streams
 from notesieve.consumer.ner.model import NerModel
 from notesieve.shared.errors import BackendError, ConfigError
+from notesieve.shared.light import FULL_INSTALL, install_advice
 
 logger = logging.getLogger(__name__)
 
@@ -59,13 +60,19 @@ def reference_probe(model: NerModel, threads: int | None = None) -> Probe:
 
 
 def resolve_device(device: str) -> str:
-    """`cpu` or `cuda:N`."""
+    """Return `cpu` or `cuda:N`. Only `auto` falls back to the CPU."""
     asked = re.fullmatch(r"auto|cpu|cuda(?::(\d+))?", device)
     if not asked:
         raise ConfigError(f"the device must be auto, cpu, cuda or cuda:N, not {device!r}")
     if device == "cpu":
         return device
-    index, count = int(asked[1] or 0), _gpu_count()
+    try:
+        index, count = int(asked[1] or 0), _gpu_count()
+    except ModuleNotFoundError as missing:
+        if device != "auto":
+            raise ConfigError(f"the device {device} needs {missing.name}: {FULL_INSTALL}") from None
+        logger.warning("the CPU will be used, as this machine's GPU needs %s: %s", missing.name, FULL_INSTALL)
+        return "cpu"
     if index < count:
         return f"cuda:{index}"
     if device == "auto":
@@ -90,7 +97,7 @@ def _checked(name: str, model: NerModel, device: str, runtime: Runtime, probe: P
         backend = _start(name, model, device, runtime)
         error = probe.error_of(backend)
     except (ImportError, RuntimeError) as failure:  # such as a GPU too old for the attention kernel
-        raise Unsupported(f"it failed to start ({failure})") from failure
+        raise Unsupported(install_advice(failure) or f"it failed to start ({failure})") from failure
     if error > (_INT8_TOLERANCE if name == "onnx-int8" else _FLOAT_TOLERANCE):
         raise Unsupported(f"its logits differ from the reference's by {error:.1%} on the probe batch")
     return backend
