@@ -1,41 +1,55 @@
 """Dates as people and spreadsheets spell them."""
 
-import calendar
 import re
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+from dateutil import parser
+
 from notesieve.shared.feeds.outcomes import FeedError
+from notesieve.shared.feeds.zones import zone_of
 
 DateOrder = Literal["day-first", "month-first"]
 
 _COMPACT = re.compile(
     r"(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(?:\.(\d{1,6})\d*)?(Z|[+-]\d\d(?::?\d\d)?)?", re.ASCII
 )
-_TIME = re.compile(
-    r"(?:T|,? +(?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,6})\d*)?)? *(?:([ap])\.?m\.?)?"
-    r" *(Z|UTC|GMT)? *([+-]\d\d(?::?\d\d)?)?$",
+# dateutil never sees the zone: it reverses `GMT+2`, refuses long names, and follows the machine's own zone.
+_ZONED = re.compile(
+    r"(?P<clock>.*?\d:\d\d(?::\d\d(?:[.,]\d+)?)?+(?: ?[ap]\.?m\b\.?)?+) ?"
+    r"(?P<zone>[-+(\[a-z].*?)(?P<year>(?<=[a-z\d]) [12]\d{3})?",
     re.ASCII | re.IGNORECASE,
 )
-_WORD = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_WEEKDAYS = tuple(day[:3].lower() for day in calendar.day_name)
+_NUMERIC = re.compile(r"(?<![\d:])(\d{1,4})([^\w:]+)(\d\d?)[^\w:]+(\d{1,4})(?![\d:])")
+_BARE_DIGITS = re.compile(r"\d{6}(?!\d)")  # 010226 has six readings
+_UNLIKE_DATES = datetime(2000, 1, 1), datetime(2004, 3, 3)  # what a value leaves out differs between its two readings
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
+class _Spellings(parser.parserinfo):
+    def jump(self, name: str) -> bool:
+        """A day of the week says nothing new, however it is shortened."""
+        return super().jump(name) or name.lower() in ("tues", "weds", "thur", "thurs")
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """Two digits mean 1969 to 2068, whatever today's date is."""
+        return year if century_specified or year > 99 else datetime.strptime(f"{year:02}", "%y").year
+
+
 def compact_time(value: str) -> datetime | None:
-    """HL7's YYYY[MM[DD[HH[MM[SS[.S]]]]]][+ZZZZ], or None if it isn't that."""
+    """Read HL7's YYYY[MM[DD[HH[MM[SS[.S]]]]]][+ZZZZ], or return None if it isn't that."""
     if not (match := _COMPACT.fullmatch(value.strip())):
         return None
     year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
+    microsecond = int((match[7] or "").ljust(6, "0"))
     try:
-        return datetime(year, month or 1, day or 1, hour, minute, second, _microseconds(match[7]), _zone(match[8]))
+        return datetime(year, month or 1, day or 1, hour, minute, second, microsecond, zone_of(match[8] or ""))
     except ValueError:
         return None
 
 
 def feed_time(value: str) -> datetime | None:
-    """A time in a feed, where a bad one is not worth the note."""
+    """Read a time in a feed, where a bad one is not worth the note."""
     try:
         return parse_time(value, None) if value else None
     except FeedError:
@@ -46,7 +60,7 @@ def parse_time(value: str, order: DateOrder | None) -> datetime:
     value = " ".join(value[:100].split())
     try:
         return _from_number(value) or compact_time(value) or _from_iso(value) or _from_words(value, order)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise FeedError("invalid_note", "timestamp: not a date that we can read; write it as 2026-01-05") from None
 
 
@@ -66,50 +80,35 @@ def _from_iso(value: str) -> datetime | None:
 
 
 def _from_words(value: str, order: DateOrder | None) -> datetime:
-    if not (time := _TIME.search(value)):
-        return datetime(*_date(value, order))
-    hour, minute, second = (int(part or 0) for part in time.groups()[:3])
-    if time[5]:
-        hour = hour % 12 + (12 if time[5].lower() == "p" else 0)
-    zone = _zone(time[7] or ("Z" if time[6] else None))
-    return datetime(*_date(value[: time.start()], order), hour, minute, second, _microseconds(time[4]), zone)
+    zone = None
+    if (zoned := _ZONED.fullmatch(value)) and ":" not in value[:3]:  # else the date follows the time
+        value, zone = zoned["clock"] + (zoned["year"] or ""), zone_of(zoned["zone"])
+    if numbers := _NUMERIC.search(value):
+        value = value.replace(numbers[0], "/".join(numbers.group(1, 3, 4)))
+    is_day_first = _is_day_first(numbers, order)
+    moment, other = (
+        parser.parse(value, _Spellings(), default=default, dayfirst=is_day_first, ignoretz=True)
+        for default in _UNLIKE_DATES
+    )
+    # dateutil swaps the day and the month where the order that it is given can't be right.
+    is_swapped = numbers and len(numbers[1]) < 4 and int(numbers[1]) != (moment.day if is_day_first else moment.month)
+    if moment != other or is_swapped or _BARE_DIGITS.match(value):
+        raise ValueError
+    return moment.replace(tzinfo=zone)
 
 
-def _date(value: str, order: DateOrder | None) -> tuple[int, int, int]:
-    parts = _WORD.findall(value.lower())
-    numbers = [number for number, _ in parts if number]
-    if words := [word for _, word in parts if word and word != "of" and not word.startswith(_WEEKDAYS)]:
-        (word,) = words
-        (month,) = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(word))
-        day, year = reversed(numbers) if numbers and len(numbers[0]) == 4 else numbers
-        return _year(year), month, int(day)
-    first, second, third = numbers
-    if len(first) == 4:
-        return int(first), int(second), int(third)
-    if order is None:
-        if "." in value or int(first) > 12:  # nobody writes the month first with dots
-            order = "day-first"
-        elif int(second) <= 12 and int(first) != int(second):
-            raise FeedError(
-                "invalid_note",
-                "timestamp: ambiguous, as the day or the month may come first; give --date-order day-first or "
-                "month-first, or write it as 2026-01-05",
-            )
-    day, month_number = (first, second) if order == "day-first" else (second, first)
-    return _year(third), int(month_number), int(day)
-
-
-def _year(digits: str) -> int:
-    return int(digits) if len(digits) == 4 else datetime.strptime(digits, "%y").year
-
-
-def _microseconds(fraction: str | None) -> int:
-    return int((fraction or "").ljust(6, "0"))
-
-
-def _zone(offset: str | None) -> timezone | None:
-    if offset is None or offset == "Z":
-        return UTC if offset else None
-    digits = offset[1:].replace(":", "")
-    span = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
-    return timezone(-span if offset[0] == "-" else span)
+def _is_day_first(numbers: re.Match[str] | None, order: DateOrder | None) -> bool:
+    if not numbers or len(numbers[1]) == 4:
+        return False
+    if order:
+        return order == "day-first"
+    first, second = int(numbers[1]), int(numbers[3])
+    if "." in numbers[2] or first > 12:  # nobody writes the month first with dots
+        return True
+    if second <= 12 and first != second:
+        raise FeedError(
+            "invalid_note",
+            "timestamp: ambiguous, as the day or the month may come first; give --date-order day-first or "
+            "month-first, or write it as 2026-01-05",
+        )
+    return False

@@ -1,7 +1,7 @@
 import gzip
 import io
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import PurePath
 
 import pytest
@@ -88,11 +88,38 @@ def test_a_bad_json_line_or_item_costs_only_itself(form):
     [
         *("2026-01-25 14:30", "20260125143000", "1/25/2026 2:30 PM", "25/01/26 14:30", "25.01.2026 14:30:00"),
         *("Jan 25th, 2026 at 2:30 p.m.", "Sunday, 25 January 2026 14:30", "25-JAN-26 14:30", "2026/1/25T14:30"),
-        "46047.6041667",
+        *("46047.6041667", "Thurs 25 Jan 2026 14:30", "14:30 25 Jan 2026", "25. 1. 2026, 14:30", "Jan 25 14:30 2026"),
     ],
 )
 def test_a_date_in_any_plain_spelling_is_read(spelling):
     assert only(file(f'id,text,timestamp\n1,a,"{spelling}"')).timestamp == datetime(2026, 1, 25, 14, 30)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "hours"),
+    [
+        *(("2026-07-25 14:30 PDT", -7), ("7/25/2026 2:30 PM est", -5), ("Sat Jul 25 14:30:00 CEST 2026", 2)),
+        *(("25 Jul 2026 14:30 GMT+2", 2), ("2026-07-25 14:30 ET", -4), ("2026-07-25 14:30 Europe/London", 1)),
+        *(("2026-07-25 14:30 (Pacific Standard Time)", -8), ("2026-07-25T14:30+02:00[Europe/Paris]", 2)),
+        *(("Sat Jul 25 2026 14:30:00 GMT-0400 (Eastern Daylight Time)", -4), ("7/25/26 14:30 +0530", 5.5)),
+        *(("2026-07-25 14:30 IST", None), ("2026-07-25 2:30 p.m. local time", None)),
+    ],
+)
+def test_a_zone_s_name_is_followed_where_it_is_certain_and_never_costs_the_row(spelling, hours, recwarn):
+    moment = only(file(f'id,text,timestamp\n1,a,"{spelling}"')).timestamp
+    assert moment.replace(tzinfo=None) == datetime(2026, 7, 25, 14, 30)
+    assert moment.utcoffset() == (hours and timedelta(hours=hours)) and not recwarn
+
+
+@pytest.mark.parametrize(
+    "spelling", ["March 2026", "5 March", "14:30", "25/01/2026", "010226 10:00", "Monday", "2/30/26"]
+)
+def test_a_date_is_never_completed_or_turned_round(spelling):
+    assert "not a date" in only(file(f"id,text,timestamp\n1,a,{spelling}", date_order="month-first")).message
+
+
+def test_one_stray_byte_does_not_garble_a_text_file():
+    assert only(file("≥5 µg ".encode() + b"\x93a day\x94", "n.txt")).text == "≥5 µg “a day”"
 
 
 def test_an_ambiguous_date_is_named_as_such_until_a_flag_settles_it():
