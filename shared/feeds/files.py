@@ -20,6 +20,7 @@ from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large
 from notesieve.shared.feeds.notes import make_note, stand_in_id
 from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped
 from notesieve.shared.feeds.tables import find_header, read_table
+from notesieve.shared.text import decode
 
 # Where the bytes don't tell, the name does: a damaged feed must not pass for one note in plain text.
 _SUFFIXES: dict[str, Format] = {
@@ -51,7 +52,7 @@ def _read(stream: BufferedIOBase, suffix: str, note_id: str | None, options: Rea
     start = _read_head(stream)
     chunks = chain([start], iter(partial(stream.read1, CHUNK_BYTES), b""))
     codec = evident_codec(start) or options.encoding
-    head = start.decode(codec, "ignore") if codec else next(decode_chunks([start], None))
+    head = start.decode(codec, "ignore") if codec else decode(start)
     if not start:
         return
     found = detect(head) or _SUFFIXES.get(suffix) or _after_bad_line(head)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from notesieve.shared.feeds.charsets import decode_text, evident_codec
+from notesieve.shared.feeds.charsets import evident_codec
 from notesieve.shared.feeds.documents.encodings import from_base64, inflate
 from notesieve.shared.feeds.documents.html import html_text
 from notesieve.shared.feeds.documents.narrative import narrative_text
@@ -13,6 +13,7 @@ from notesieve.shared.feeds.documents.rtf import rtf_text
 from notesieve.shared.feeds.documents.xml import Element, decode_markup, parse_xml
 from notesieve.shared.feeds.limits import check_length, too_deep
 from notesieve.shared.feeds.outcomes import FeedError, Reason
+from notesieve.shared.text import decode
 
 Kind = Literal["plain", "html", "rtf", "cda", "pdf"]
 KINDS: tuple[Kind, ...] = ("plain", "html", "rtf", "cda", "pdf")  # the most faithful first
@@ -25,7 +26,7 @@ _NOT_TEXT: tuple[tuple[bytes, Reason, str], ...] = (
     (rb"\xd0\xcf\x11\xe0", "unsupported_format", "an old Office file; save it as CSV, RTF or text"),
     (rb"PAR1\x15|Obj\x01", "unsupported_format", "Parquet or Avro; save it as JSON Lines or CSV"),
 )
-_CONTROL = re.compile(r"[\0-\x08\x0e-\x19]")
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x19\ue000-\uefff\ufffd]")  # and what binary gives when it is taken for UTF-16
 _TAGS = r"!doctype html|html|head|body|meta|style|div|p|span|table|h[1-6]|ul|ol|pre|font|b|strong|br|section"
 _OPENS_HTML = re.compile(rf"\s*+(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+<(?:{_TAGS})[\s/>]", re.IGNORECASE | re.DOTALL)
 _ANY_MARKUP = re.compile(r"</\w+>|<(?:br|p)\b|&#?\w+;", re.IGNORECASE)
@@ -54,7 +55,7 @@ def read_document(data: bytes, content_type: str = "", wrappings: int = 0) -> Re
 
             return Rendition("pdf", pdf_text(data))
         case "rtf":
-            data = decode_text(data).encode() if evident_codec(data) else data
+            data = decode(data).encode() if evident_codec(data) else data
             return Rendition("rtf", rtf_text(data))
         case "html":
             return Rendition("html", html_text(decode_markup(data, charset)))
@@ -83,7 +84,7 @@ def kind_of(data: bytes, content_type: str = "") -> Kind:
 
 def _plain_text(data: bytes, charset: str | None, content_type: str) -> str:
     check_length(len(data) // 4)
-    text = decode_text(data, charset)
+    text = decode(data, charset)
     if "pdf" in content_type.lower() and len(text.split(maxsplit=3)) < 3:
         raise FeedError("bad_attachment", "the attachment is said to be a PDF, and is neither that nor text")
     if len(_CONTROL.findall(text.rstrip("\0"), 0, 4096)) > 1 + min(len(text), 4096) // 50:

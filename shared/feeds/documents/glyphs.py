@@ -1,4 +1,4 @@
-"""What a reader sees where the characters alone would mislead: symbol fonts and raised digits."""
+"""What a reader sees where the characters alone would mislead: symbol fonts, form boxes and raised digits."""
 
 import re
 
@@ -13,6 +13,15 @@ _WINGDINGS = {
     **dict.fromkeys(range(33, 256), "•"),
     **dict(zip(b"opq\xa8x\xfd\xfe\xfb\xfc\xdf\xe0\xe1\xe2", "☐☐☐☐☒☒☑✗✓←→↑↓", strict=True)),
 }
+_WINGDINGS_2 = {**dict.fromkeys(range(33, 256), "•"), **dict(zip(b"*05\xa3OPQRST", "☐☐☐☐✗✓☒☑☒☒", strict=True))}
+_DINGBATS = {**dict.fromkeys(range(33, 256), "•"), **dict(zip(b"opqr345678", "☐☐☐☐✓✓✗✗✗✗", strict=True))}
+_FONTS = {
+    "symbol": _SYMBOL,
+    "symbolmt": _SYMBOL,
+    "wingdings": _WINGDINGS,
+    "wingdings2": _WINGDINGS_2,
+    "zapfdingbats": _DINGBATS,
+}
 _PRIVATE = {0xF000 + code: code for code in range(32, 256)}  # where Word keeps a symbol font's characters
 _PRIVATE_SYMBOL = {private: _SYMBOL.get(code, chr(code)) for private, code in _PRIVATE.items()}
 _ORDINAL = re.compile(r"(st|nd|rd|th)\b", re.IGNORECASE)
@@ -21,9 +30,13 @@ Glyphs = dict[int, str]
 
 
 def glyphs_of(font: str) -> Glyphs | None:
-    """How a font shows its characters, if not as themselves."""
-    name = font.strip(" '\";").lower()
-    return _SYMBOL if name in ("symbol", "symbolmt", "symbol mt") else _WINGDINGS if name == "wingdings" else None
+    """Return how a font shows its characters, if not as themselves."""
+    return _FONTS.get(font.strip(" '\";").lower().replace(" ", "").removesuffix("-regular"))
+
+
+def box(is_ticked: bool) -> str:
+    """Return a form's box or radio button as text."""
+    return "☒" if is_ticked else "☐"
 
 
 def as_shown(text: str, glyphs: Glyphs | None) -> str:

@@ -13,9 +13,10 @@ _BREAKS = {
     **dict.fromkeys(("table", "caption", "tr", "ul", "ol", "li", "dl", "fieldset"), "\n\n"),
     **dict.fromkeys(("div", "dt", "dd", "address", "center", "header", "footer", "aside", "main", "nav"), "\n"),
     **dict.fromkeys(("form", "legend", "figure", "figcaption", "details", "summary", "textarea"), "\n"),
-    **dict.fromkeys(("img", "input", "label", "button", "option"), " "),
+    **dict.fromkeys(("img", "input", "label", "button", "select", "option"), " "),
 }
-_STRENGTH = {"": 0, " ": 1, "\t": 2, "\n": 3, "\n\n": 4}
+_STRENGTH = {"": 0, " ": 1, "\n": 2, "\n\n": 3}
+_WIDEST = 100  # of a span
 _UNSEEN = {"script", "style", "title", "template", "xml", "del", "s", "strike"}
 _UNSEEN_STYLE = re.compile(r"display:none|visibility:hidden|line-through")
 _FONT = re.compile(r"(?<![\w-])font-family:([^;,]*)")
@@ -32,6 +33,35 @@ class _Look(NamedTuple):
     glyphs: Glyphs | None = None
 
 
+class _Grid:
+    """Counts a table's columns, so that a cell stays in its own past empty and spanning ones."""
+
+    def __init__(self) -> None:
+        self.row_has_text = False
+        self._row = self._column = self._next_column = 0
+        self._taken_until: dict[int, int] = {}  # the row at which each column is free again
+
+    def start_row(self) -> None:
+        self._row += 1
+        self._column = self._next_column = 0
+        self.row_has_text = False
+
+    def start_cell(self, attributes: Mapping[str, str]) -> int:
+        """Return how many columns on from the last cell this one starts."""
+        column = self._next_column
+        while self._taken_until.get(column, 0) > self._row:
+            column += 1
+        steps = column - self._column
+        self._column, self._next_column = column, column + _span(attributes.get("colspan", ""))
+        spanned = range(column, min(self._next_column, _WIDEST))
+        self._taken_until.update(dict.fromkeys(spanned, self._row + _span(attributes.get("rowspan", ""))))
+        return steps
+
+
+def _span(written: str) -> int:
+    return min(max(int(written[:4]), 1), _WIDEST) if written.isdecimal() else 1
+
+
 class Layout:
     """Takes a parser's events (it is an lxml target) and gives the text that a reader would see."""
 
@@ -40,8 +70,8 @@ class Layout:
         self._length = 0
         self._open = [_Look()]
         self._gap = ""  # owed before the next text
-        self._row_has_text = False
-        self._cell_is_new = False
+        self._tabs = 0  # owed after the gap, for the cells passed since the last text
+        self._grids = [_Grid()]  # one for each open table
         self._was_raised = False
         self._sheet: list[str] = []
         self._classes: dict[str, str] = {}
@@ -53,26 +83,34 @@ class Layout:
         self._open.append(look)
         if look.unseen:
             return
-        if tag == "tr":
-            self._row_has_text = self._cell_is_new = False
+        if tag == "table":
+            self._grids.append(_Grid())
+        elif tag == "tr":
+            self._tabs = 0
+            self._grids[-1].start_row()
         if tag in ("td", "th"):
-            self._gap = "\t" if self._row_has_text else self._gap
-            self._cell_is_new = self._row_has_text
-        elif tag == "br" and not self._cell_is_new:
+            self._tabs += self._grids[-1].start_cell(attributes)
+            self._gap = "" if self._grids[-1].row_has_text else self._gap
+        elif tag == "br" and not self._tabs:
             self._gap = "\n\n" if "\n" in self._gap else "\n"
         else:
             self._break(tag)
 
-    def end(self, _tag: str) -> None:
+    def end(self, tag: str) -> None:
         if len(self._open) == 1:
             return
         look = self._open.pop()
         if look.tag == "style":
             self._read_sheet()
-        if look.tag in ("td", "th"):
-            self._cell_is_new = False
-        if not look.unseen:
-            self._break(look.tag)
+        if look.unseen:
+            return
+        if look.tag in ("tr", "table"):
+            if self._tabs and self._grids[-1].row_has_text:
+                self._write("", raised=False)  # the empty cells that end the row
+            self._tabs = 0
+        if look.tag == "table":
+            self._grids[-2].row_has_text |= self._grids.pop().row_has_text
+        self._break(look.tag)
 
     def data(self, text: str) -> None:
         look = self._open[-1]
@@ -80,7 +118,8 @@ class Layout:
             self._sheet.append(text)
         if look.unseen:
             return
-        text = text if look.verbatim else _SPACES.sub(" ", text)
+        if not look.verbatim:
+            text = " " if text.isspace() else _SPACES.sub(" ", text)  # editors fill an empty cell with `&nbsp;`
         words = text if look.verbatim else text.strip(" ")
         if not look.verbatim and text.startswith(" "):
             self._gap = self._gap or " "
@@ -93,15 +132,17 @@ class Layout:
 
     def _write(self, words: str, raised: bool) -> None:
         gap = self._gap if self._pieces else ""
+        if self._tabs:
+            gap = gap.strip(" ") + "\t" * self._tabs
         if raised and not self._was_raised and not gap and self._pieces and needs_caret(self._pieces[-1][-1:], words):
             gap = "^"
         self._pieces.append(gap + words)
         self._length += len(gap) + len(words)
         check_length(self._length)
-        self._row_has_text, self._cell_is_new, self._was_raised = True, False, raised
+        self._grids[-1].row_has_text, self._tabs, self._was_raised = True, 0, raised
 
     def _break(self, tag: str) -> None:
-        if not self._cell_is_new:  # a paragraph that opens a cell stays on its row
+        if not self._tabs:  # a paragraph that opens a cell stays on its row
             self._gap = max(self._gap, _BREAKS.get(tag, ""), key=_STRENGTH.__getitem__)
 
     def _look(self, tag: str, attributes: Mapping[str, str]) -> _Look:

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
-from notesieve.shared.feeds.charsets import codec_named
 from notesieve.shared.feeds.documents.glyphs import Glyphs, as_shown, glyphs_of, needs_caret
+from notesieve.shared.feeds.documents.rtf_fields import FormField
 from notesieve.shared.feeds.limits import MAX_DEPTH, check_items, check_length, too_deep
 from notesieve.shared.feeds.outcomes import FeedError
+from notesieve.shared.text import codec_named
 
 _TOKEN = re.compile(
     rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?"
@@ -64,6 +65,8 @@ class _Group:
     in_font_table: bool = False
     hiding: frozenset[bytes] = frozenset()
     raised: bool = False
+    in_cell: bool = False
+    field: FormField | None = None
     font: int | None = None
     fallback_length: int = 1  # how many characters follow each \u for readers that don't know it
 
@@ -71,6 +74,10 @@ class _Group:
 def rtf_text(data: bytes) -> str:
     check_items("the RTF", data.count(b"\\") + data.count(b"{"))
     return _Reader().read(data)
+
+
+def _unhex(escapes: bytes) -> bytes:
+    return bytes.fromhex(escapes.replace(b"\\'", b"").decode())
 
 
 class _Reader:
@@ -86,6 +93,7 @@ class _Reader:
         self._fallback = 0
         self._starred = False
         self._was_raised = False
+        self._idle_breaks = 0  # line ends in a cell that no text has followed yet
 
     def read(self, data: bytes) -> str:
         at = 0
@@ -95,17 +103,22 @@ class _Reader:
                 number = int(token["number"]) if token["number"] else None
                 if word == b"bin":
                     at += max(number or 0, 0)
-                elif word == b"fldinst" and (field := _SYMBOL_FIELD.match(data, at)):
-                    self._write(as_shown(chr(int(field[1])), glyphs_of(field[2].decode("latin-1"))))
+                elif word == b"fldinst" and (symbol := _SYMBOL_FIELD.match(data, at)):
+                    self._write(as_shown(chr(int(symbol[1])), glyphs_of(symbol[2].decode("latin-1"))))
+                elif word == b"field":
+                    self._group.field = FormField(starts_at=self._length)
+                elif self._group.field:
+                    self._group.field.note(word, number)
                 self._control(word, number)
             elif token["brace"]:
                 self._brace(token["brace"])
             elif self._group.skipped:
-                continue
+                if self._group.field and (token["text"] or token["hex"]):
+                    self._group.field.spell((token["text"] or _unhex(token["hex"])).decode(self._code_page, "replace"))
             elif token["symbol"]:
                 self._control(token["symbol"], None)
             elif token["hex"]:
-                self._bytes(bytes.fromhex(token["hex"].replace(b"\\'", b"").decode()), raw=False)
+                self._bytes(_unhex(token["hex"]), raw=False)
             elif token["text"]:
                 self._bytes(token["text"], raw=True)
             elif not self._outer and b"\n" in token[0]:  # between documents, or in plain lines after the last
@@ -113,7 +126,7 @@ class _Reader:
         if self._outer:
             raise FeedError("bad_attachment", "the RTF is cut short")
         text = "".join(self._pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return text.replace("\t\n\n", "\n\n").replace("\xa0", " ").strip()
+        return text.replace("\t\n\n", "\n\n").replace("\xa0", " ").strip(" \n")
 
     def _brace(self, brace: bytes) -> None:
         self._fallback, self._starred = 0, False
@@ -123,6 +136,9 @@ class _Reader:
             self._outer.append(self._group)
             self._group = replace(self._group)
         elif self._outer:
+            field = self._group.field
+            if field and field is not self._outer[-1].field and field.starts_at == self._length:
+                self._write(field.shown())
             self._group = self._outer.pop()
 
     def _control(self, word: bytes, number: int | None) -> None:
@@ -135,7 +151,9 @@ class _Reader:
             self._fallback = group.fallback_length
         elif word in _CHARACTERS:
             self._fallback = 0
-            self._write(_CHARACTERS[word])
+            self._character(word)
+        elif word in (b"trowd", b"intbl", b"pard"):
+            group.in_cell = word != b"pard"
         elif word in _HIDING:
             switch = {word.replace(b"striked", b"strike")}
             group.hiding = group.hiding - switch if number == 0 else group.hiding | switch
@@ -145,6 +163,16 @@ class _Reader:
             group.hiding, group.raised, group.font = frozenset(), False, None
         else:
             self._set_encoding(word, number or 0)
+
+    def _character(self, word: bytes) -> None:
+        idle_breaks = self._idle_breaks
+        if word in (b"cell", b"nestcell") and idle_breaks:  # they would push the next cell off its row
+            del self._pieces[-idle_breaks:]
+        self._write(_CHARACTERS[word])
+        if word == b"row":
+            self._group.in_cell = False
+        elif _CHARACTERS[word] == "\n" and self._group.in_cell and not self._group.in_font_table:
+            self._idle_breaks = idle_breaks + 1
 
     def _set_encoding(self, word: bytes, number: int) -> None:
         match word:
@@ -188,7 +216,7 @@ class _Reader:
             return
         if group.raised and not self._was_raised and self._pieces and needs_caret(self._pieces[-1][-1], text):
             text = "^" + text
-        self._was_raised = group.raised
+        self._was_raised, self._idle_breaks = group.raised, 0
         self._pieces.append(text)
         self._length += len(text)
         check_length(self._length)

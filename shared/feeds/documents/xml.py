@@ -6,10 +6,10 @@ from html.entities import html5
 
 from lxml import etree
 
-from notesieve.shared.feeds.charsets import decode_text
 from notesieve.shared.feeds.documents.layout import Layout
 from notesieve.shared.feeds.limits import MAX_DEPTH, check_items, too_deep
 from notesieve.shared.feeds.outcomes import FeedError
+from notesieve.shared.text import decode
 
 Element = etree._Element
 
@@ -21,7 +21,7 @@ _SLIP = re.compile(r"&(?!#)(\w{1,32};)?|[\0-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*[bBcC
 def decode_markup(data: bytes, charset: str | None = None) -> str:
     """XML or HTML as text, by the charset that it names itself where nobody else does."""
     named = _CHARSET.search(data, 0, 2048)
-    return decode_text(data, charset or (named[1].decode() if named else None))
+    return decode(data, charset or (named[1].decode() if named else None))
 
 
 def parse_xml(text: str) -> Element:
@@ -70,7 +70,7 @@ def lay_out(element: Element, layout: Layout, as_html: dict[str, str]) -> None:
         layout.data(" ")
         return
     tag = "del" if element.get("revised") == "delete" else as_html.get(name, name)
-    layout.start(tag, {"style": element.get("style", "")})
+    layout.start(tag, {key: element.get(key, "") for key in ("style", "colspan", "rowspan")})
     layout.data(element.text or "")
     for child in element:
         lay_out(child, layout, as_html)

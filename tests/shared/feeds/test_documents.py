@@ -5,14 +5,14 @@ import pytest
 
 from notesieve.shared.feeds.documents.html import html_text
 from notesieve.shared.feeds.documents.rtf import rtf_text
-from tests.support.feeds import file, gist, only, pdf, rtf
+from tests.support.feeds import cda, file, gist, only, pdf, rtf
 
 
 @pytest.mark.parametrize(
     ("html", "text"),
     [
         ("<head><title>T</title><style>p{color:red}</style><script>a<b</script></head>Gout", "Gout"),
-        ("<table><tr><td>Hb<td><p>13</p><td></td><th>g<tr><td>K</table>End", "Hb\t13\tg\n\nK\n\nEnd"),
+        ("<table><tr><td>Hb<td><p>13</p><td></td><th>g<tr><td>K</table>End", "Hb\t13\t\tg\n\nK\n\nEnd"),
         ("10<sup>9</sup>/L, 10<sup>-3</sup>, 2<sup>nd</sup>, O<sub>2</sub>", "10^9/L, 10^-3, 2nd, O2"),
         ("as<b>th</b>ma\n  and<br>gout<div>Plan</div><p>Rest</p>", "asthma and\ngout\nPlan\n\nRest"),
         ("<ul><li>No fever<li>cough</ul>", "No fever\n\ncough"),
@@ -51,6 +51,60 @@ def test_html_reads_as_it_is_shown(html, text):
 )
 def test_rtf_reads_as_it_is_shown(body, text):
     assert rtf_text(rtf(body).encode()) == text
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        ("<tr><th><th>Left<th>Right<tr><td>Rales<td>&nbsp;<td>+", "\tLeft\tRight\n\nRales\t\t+"),
+        ("<tr><td><p>Rash</p><td><p>Y</p><td><br><tr><td><td><tr><td><td><td>N", "Rash\tY\t\n\n\t\tN"),
+        ("<tr><td rowspan=2>A<td colspan=2>B<td>C<tr><td>D<td>E<td>F", "A\tB\t\tC\n\n\tD\tE\tF"),
+        ("<tr><td>A<td><table><tr><td>B<td><td>C</table><td>D", "A\n\nB\t\tC\tD"),
+    ],
+)
+def test_a_cell_stays_in_its_column(rows, text):
+    assert html_text(f"<table>{rows}</table>") == text
+
+
+def test_a_cell_stays_in_its_column_in_rtf_and_cda():
+    rows = r"\trowd\cell Y\cell N\cell\row\trowd\pard\intbl Rash\par\cell\par\cell X\cell\row"
+    assert rtf_text(rtf(rows).encode()) == "\tY\tN\n\nRash\t\tX"
+    assert "Rash\t\t\tX" in only(file(cda('<table><tr><td colspan="2">Rash</td><td/><td>X</td></tr></table>'))).text
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<input type=checkbox value=a>Gout<input type=CHECKBOX checked>Flu", "☐ Gout ☒ Flu"),
+        ("Smoker <label><input type=radio>Yes</label><input type=radio checked=''>No", "Smoker ☐ Yes ☒ No"),
+        (
+            "Site: <input value='left breast'><input type=hidden value=x><input type=submit value=Go>",
+            "Site: left breast",
+        ),
+        ("ER <select><option>positive<option selected>negative</select> PR", "ER negative PR"),
+        ("<select> <option>None<option>Gout</select><select multiple><option>Flu</select>", "None"),
+        ("<p hidden><input type=checkbox checked>Flu</p><font face='Wingdings 2'>R£</font>", "☑☐"),
+    ],
+)
+def test_an_html_form_shows_what_was_filled_in(html, text):
+    assert html_text(html) == text
+
+
+@pytest.mark.parametrize(
+    ("state", "result", "shown"),
+    [
+        (r"\fftype1\ffres1\ffdefres0", "", "☒"),
+        (r"\fftype1\ffres0\ffdefres1", "", "☐"),
+        (r"\fftype1\ffres25{\*\ffname Check1}\ffdefres1", "", "☒"),
+        (r"\fftype1\ffres25\ffdefres0", "", "☐"),
+        (r"\fftype1\ffres1", r"\u9746?", "☒"),
+        (r"\fftype2\ffres1{\*\ffl Crohn}{\*\ffl M\'e9ni\'e8re}", "", "Ménière"),
+        (r"\fftype0{\*\ffname Text1}", "typed", "typed"),
+    ],
+)
+def test_an_rtf_form_shows_what_was_filled_in(state, result, shown):
+    field = rf"{{\field{{\*\fldinst{{ FORM }}{{\*\formfield{{{state}}}}}}}{{\fldrslt {result}}}}}"
+    assert rtf_text(rtf(f"{field} Gout").encode()) == f"{shown} Gout"
 
 
 def test_every_page_of_a_pdf_is_read():
