@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import cast
 
 from notesieve.shared.errors import ConfigError
+from notesieve.shared.events import Note
 from notesieve.shared.feeds import Outcome, Unreadable
 from notesieve.shared.feeds.columns import ReadOptions
 from notesieve.shared.feeds.files import read_file
+from notesieve.shared.feeds.history import History, Identity, Recent
 
 STDIN = Path("-")
 _DOCUMENT_SUFFIX = re.compile(r"\.(txt|text|md|html?|rtf|pdf)(\.gz)?$", re.IGNORECASE)
@@ -25,6 +27,21 @@ class InputFile:
     path: Path
     name: str | None  # the note's id, should the file be one bare document
     size: int | None  # None for a pipe
+
+
+class Patients:
+    """Notices when one identity is given to different patients, so that one's note would replace another's."""
+
+    def __init__(self) -> None:
+        self._patients: Recent[Identity, str] = Recent()
+
+    def clashes(self, note: Note) -> bool:
+        if not note.patient_id or note.status == "retracted":
+            return False
+        identity = (note.source, note.note_id)
+        earlier = self._patients.get(identity, note.patient_id)
+        self._patients[identity] = note.patient_id
+        return earlier != note.patient_id
 
 
 def find_files(paths: Sequence[Path]) -> list[InputFile]:
@@ -51,11 +68,11 @@ def find_files(paths: Sequence[Path]) -> list[InputFile]:
     return files
 
 
-def read_input(file: InputFile, options: ReadOptions) -> Iterator[tuple[Outcome, int]]:
-    """The file's outcomes, each with the number of bytes read so far."""
+def read_input(file: InputFile, options: ReadOptions, history: History | None = None) -> Iterator[tuple[Outcome, int]]:
+    """Yield the file's outcomes, each with the number of bytes read so far. `history` joins it to earlier files."""
     try:
         with _open(file.path) as stream:
-            for outcome in read_file(stream, file.path, file.name, options):
+            for outcome in (history or History()).follow(read_file(stream, file.path, file.name, options)):
                 yield outcome, stream.tell() if file.size else 0
     except OSError as error:
         yield Unreadable("unreadable_file", error.strerror or "the file can't be read"), 0

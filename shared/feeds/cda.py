@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from notesieve.shared.feeds.dates import compact_time
 from notesieve.shared.feeds.documents.attachments import cda_text
 from notesieve.shared.feeds.documents.xml import Element
-from notesieve.shared.feeds.notes import Draft
+from notesieve.shared.feeds.notes import Draft, Metadata, is_social_security
 from notesieve.shared.feeds.outcomes import FeedError, Outcome
 
 _STATUSES = {"nullified": "retracted", "cancelled": "retracted", "active": "preliminary"}
@@ -13,8 +13,7 @@ _STATUSES = {"nullified": "retracted", "cancelled": "retracted", "active": "prel
 
 def read_cda(document: Element, feed: str | None) -> Iterator[Outcome]:
     source, note_id = _identity(document.find("{*}id"), feed)
-    patients = document.findall("{*}recordTarget/{*}patientRole/{*}id")
-    patient = next((identity for element in patients if (identity := _identity(element, None))[1]), ("", ""))
+    patient = _patient(document)
     draft = Draft(
         source=source,
         note_id=note_id,
@@ -24,7 +23,7 @@ def read_cda(document: Element, feed: str | None) -> Iterator[Outcome]:
         status=_STATUSES.get(_attribute(document, "statusCode", "code"), "final"),
         replaces=_parents(document, "RPLC", feed),
         appends=next((parent for _, parent in _parents(document, "APND", feed)), ""),
-        metadata={"format": "cda", "patient_id_authority": patient[0]},
+        metadata={"format": "cda", "patient_id_authority": patient[0], **_version(document)},
     )
     try:
         yield from draft.outcomes("" if draft.status == "retracted" else cda_text(document))
@@ -32,7 +31,24 @@ def read_cda(document: Element, feed: str | None) -> Iterator[Outcome]:
         yield from draft.outcomes("", error)
 
 
-def _identity(element: Element | None, feed: str | None) -> tuple[str, str]:
+def _patient(document: Element) -> tuple[str, str]:
+    """Return the first patient id with its root, and a social security number only as a last resort."""
+    ids = [element for element in document.iterfind("{*}recordTarget/{*}patientRole/{*}id") if _identity(element)[1]]
+    ids.sort(key=lambda element: is_social_security(element.get("root", ""), element.get("assigningAuthorityName", "")))
+    return _identity(ids[0]) if ids else ("", "")
+
+
+def _version(document: Element) -> Metadata:
+    """Return the document's place in its set. An addendum or a transformation replaces nothing, whatever its set."""
+    relations = {related.get("typeCode") for related in document.iterfind("{*}relatedDocument")}
+    root, extension = _identity(document.find("{*}setId"))
+    number = _attribute(document, "versionNumber", "value").strip()
+    if not extension or not number.isdecimal() or len(number) > 18 or (relations and "RPLC" not in relations):
+        return {}
+    return {"set_id": f"{root}|{extension}", "version": int(number)}
+
+
+def _identity(element: Element | None, feed: str | None = None) -> tuple[str, str]:
     """An id is an extension within a root, or a root alone."""
     root, extension = ("", "") if element is None else (element.get("root", ""), element.get("extension", ""))
     if extension.strip():

@@ -1,6 +1,7 @@
 """The one place where a reader's fields become a note."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +12,10 @@ from notesieve.shared.events import MAX_NAME_CHARACTERS, Note
 from notesieve.shared.feeds.outcomes import FeedError, Outcome, Reason, Skipped, Unreadable
 
 _REASONS: dict[str, Reason] = {"string_too_long": "too_large", "too_long": "too_large", "too_deep": "too_deep"}
+_SOCIAL_SECURITY = re.compile(r"\b(ss[an]?|social.security|2\.16\.840\.1\.113883\.4\.1(?![.\d]))\b", re.IGNORECASE)
+_MAX_LISTED = 10  # of identifiers in metadata
+
+Metadata = Mapping[str, str | int | list[str]]
 
 
 def make_note(fields: Mapping[str, object]) -> Note | Unreadable:
@@ -29,6 +34,11 @@ def stand_in_id(content: str) -> str:
     return f"sha256-{hashlib.sha256(content.encode(errors='replace')).hexdigest()[:20]}"
 
 
+def is_social_security(*labels: str) -> bool:
+    """Return whether an id's type, system or authority marks a social security number, which makes a poor key."""
+    return any(map(_SOCIAL_SECURITY.search, labels))
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Draft:
     """What HL7, FHIR or CDA says about a note, apart from its text. An empty string stands for a missing value."""
@@ -42,7 +52,7 @@ class Draft:
     revision: int | None = None
     replaces: Sequence[tuple[str, str]] = ()  # each a source and an id
     appends: str = ""
-    metadata: Mapping[str, str]
+    metadata: Metadata
 
     def outcomes(self, text: str, fault: FeedError | None = None) -> Iterator[Outcome]:
         """The note, the retractions that it implies, and the fault that kept any of its text from us."""
@@ -60,9 +70,8 @@ class Draft:
             yield Skipped("no_text")
         if has_text or not fault:
             for source, note_id in parents:
-                yield make_note(
-                    {"source": source, "note_id": note_id, "patient_id": self.patient_id, "status": "retracted"}
-                )
+                fields = {"source": source, "note_id": note_id, "patient_id": self.patient_id, "status": "retracted"}
+                yield make_note(fields | {"metadata": {"replaced_by": _shortened(self.note_id)}})
         if fault:
             yield fault.outcome(self.source, self.note_id)
 
@@ -79,6 +88,12 @@ class Draft:
                 "revision": self.revision,
                 "replaces": replaces,
                 "appends": self.appends if self.appends != note_id else None,
-                "metadata": {key: value[:MAX_NAME_CHARACTERS] for key, value in self.metadata.items() if value},
+                "metadata": {key: _shortened(value) for key, value in self.metadata.items() if value},
             }
         )
+
+
+def _shortened(value: str | int | list[str]) -> object:
+    if isinstance(value, list):
+        return [_shortened(item) for item in value[:_MAX_LISTED]]
+    return value[:MAX_NAME_CHARACTERS] if isinstance(value, str) else value

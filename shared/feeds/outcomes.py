@@ -6,7 +6,7 @@ from typing import Literal
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import MAX_NAME_CHARACTERS, Note, encodable
 
-SkipReason = Literal["tombstone", "empty", "no_text", "other_type"]
+SkipReason = Literal["tombstone", "empty", "no_text", "other_type", "outdated"]
 Reason = Literal[
     "unknown_format",
     "unsupported_format",

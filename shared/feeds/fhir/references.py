@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from notesieve.shared.feeds.fhir.nodes import Node, nodes, string
 from notesieve.shared.feeds.limits import MAX_EXPANDED_BYTES, too_large
+from notesieve.shared.feeds.notes import is_social_security
 
 
 def relative(reference: str) -> str:
@@ -48,10 +49,15 @@ class References:
         for element in references[:1]:
             reference = string(element, "reference")
             if reference.startswith("#"):  # a contained resource's id means nothing outside
-                return string(self.find(reference), "identifier", "value")
+                ids = sorted(nodes(self.find(reference), "identifier"), key=_is_social_security)
+                return next(filter(None, (string(identifier, "value") for identifier in ids)), "")
             if "?" in reference:  # a conditional reference: Patient?identifier=system|value
                 return reference.rpartition("=")[2].rpartition("|")[2]
             if reference:
                 return string(self.find(reference), "id") or relative(reference).rpartition("/")[2]
             return string(element, "identifier", "value")
         return ""
+
+
+def _is_social_security(identifier: Node) -> bool:
+    return is_social_security(string(identifier, "system"), string(identifier, "type", "coding", "code"))

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from notesieve.shared.feeds.dates import feed_time
 from notesieve.shared.feeds.fhir.nodes import Node, nodes, string
 from notesieve.shared.feeds.fhir.references import References, relative
+from notesieve.shared.feeds.fhir.relations import identifiers, targets
 from notesieve.shared.feeds.fhir.text import resource_text
 from notesieve.shared.feeds.limits import MAX_DEPTH, too_deep
 from notesieve.shared.feeds.notes import Draft
 from notesieve.shared.feeds.outcomes import Outcome, Skipped, Unreadable
 
 _NOTE_TYPES = {"DocumentReference", "DiagnosticReport", "Composition"}
-_RETRACTED = {"entered-in-error", "cancelled"}  # not `superseded`, which generators put on all but the latest note
+_RETRACTED = {"entered-in-error", "cancelled"}
 _PRELIMINARY = {"preliminary", "partial", "registered"}
 _TIMES = (("date",), ("effectiveDateTime",), ("effectivePeriod", "start"), ("issued",), ("context", "period", "start"))
 
@@ -38,6 +39,8 @@ def _read_bundle(bundle: Node, references: References, feed: str, depth: int) ->
     entries = nodes(bundle, "entry")
     if string(bundle, "type") == "history":  # which lists the newest version first
         entries.reverse()
+    if string(bundle, "type") == "document" and entries:  # other documents name this one by its Bundle's identifier
+        entries[0] = _with_identifiers(entries[0], nodes(bundle, "identifier"))
     references = references.with_entries(entries)
     only_others = True
     for entry in entries:
@@ -47,6 +50,11 @@ def _read_bundle(bundle: Node, references: References, feed: str, depth: int) ->
                 yield outcome
     if only_others:
         yield Skipped("other_type")
+
+
+def _with_identifiers(entry: Node, more: list[Node]) -> Node:
+    resources = [{**found, "identifier": nodes(found, "identifier") + more} for found in nodes(entry, "resource")]
+    return {**entry, "resource": resources}
 
 
 def _read_entry(entry: Node, references: References, feed: str, depth: int) -> Iterator[Outcome]:
@@ -63,31 +71,38 @@ def _read_entry(entry: Node, references: References, feed: str, depth: int) -> I
 def _draft(resource: Node, url: str, references: References, source: str) -> Draft:
     statuses = {string(resource, name).lower() for name in ("status", "docStatus")}
     concept = next(iter(nodes(resource, "type") + nodes(resource, "code")), None)
-    updated = feed_time(string(resource, "meta", "lastUpdated"))
-    return Draft(
-        source=source,
-        note_id=string(resource, "id")
+    note_id = (
+        string(resource, "id")
         or (url if url.startswith("urn:") else relative(url).rpartition("/")[2])
         or string(resource, "masterIdentifier", "value")
-        or string(resource, "identifier", "value"),
+        or string(resource, "identifier", "value")
+    )
+    replaced, appended = (targets(resource, code, note_id, references) for code in ("replaces", "appends"))
+    is_superseded = "superseded" in statuses and not statuses & _RETRACTED
+    return Draft(
+        source=source,
+        note_id=note_id,
         status="retracted" if statuses & _RETRACTED else "preliminary" if statuses & _PRELIMINARY else "final",
         patient_id=references.id_of(nodes(resource, "subject")).removeprefix("urn:uuid:"),
         note_type=string(concept, "text") or string(concept, "coding", "display") or string(concept, "coding", "code"),
         timestamp=next(filter(None, (feed_time(string(resource, *path)) for path in _TIMES)), None),
-        # On the scale of a Kafka timestamp, so that an old export sent again can't undo a newer edit.
-        revision=max(int(updated.timestamp() * 1000), 0) if updated and updated.tzinfo else None,
-        replaces=[(source, parent) for parent in _related(resource, "replaces", references)],
-        appends=next(_related(resource, "appends", references), ""),
+        # A superseded note is read, as some senders mark all but a patient's latest so, but it outranks nothing.
+        revision=0 if is_superseded else _revision(resource),
+        replaces=[(source, parent) for parent in replaced.ids],
+        appends=next(iter(appended.ids), ""),
         metadata={
             "format": "fhir",
             "version_id": string(resource, "meta", "versionId"),
             "patient_id_authority": string(resource, "subject", "identifier", "system"),
+            "superseded": is_superseded,
+            "identifiers": identifiers(resource),
+            "replaces_identifiers": replaced.identifiers,
+            "appends_identifiers": appended.identifiers,
         },
     )
 
 
-def _related(resource: Node, code: str, references: References) -> Iterator[str]:
-    for relation in nodes(resource, "relatesTo"):
-        if code in (string(relation, "code"), string(relation, "code", "coding", "code")):
-            targets = nodes(relation, "target") + nodes(relation, "targetReference")
-            yield references.id_of(targets) or string(relation, "targetIdentifier", "value")
+def _revision(resource: Node) -> int | None:
+    """Return `lastUpdated` on the scale of a Kafka timestamp, so that an old export can't undo a newer edit."""
+    updated = feed_time(string(resource, "meta", "lastUpdated"))
+    return max(int(updated.timestamp() * 1000), 0) if updated and updated.tzinfo else None

@@ -5,10 +5,11 @@ from urllib.parse import unquote_to_bytes
 
 from notesieve.shared.feeds.documents.attachments import KINDS, Rendition, merge_renditions, read_document
 from notesieve.shared.feeds.documents.encodings import from_base64
-from notesieve.shared.feeds.documents.html import html_text
 from notesieve.shared.feeds.documents.narrative import join_sections
-from notesieve.shared.feeds.fhir.nodes import Narrative, Node, nodes, string, values
+from notesieve.shared.feeds.documents.section_titles import section_title
+from notesieve.shared.feeds.fhir.nodes import Node, nodes, string
 from notesieve.shared.feeds.fhir.references import References
+from notesieve.shared.feeds.fhir.summaries import coded_answers, concept_name, narrative, own_narrative
 from notesieve.shared.feeds.limits import MAX_DEPTH, check_attachments, too_deep
 from notesieve.shared.feeds.outcomes import FeedError
 
@@ -18,10 +19,12 @@ def resource_text(resource: Node, references: References) -> tuple[str, FeedErro
     attachments = nodes(resource, "content", "attachment") + nodes(resource, "presentedForm")
     try:
         text, fault = _attachments_text(attachments, references)
-        text = text or join_sections(list(_sections(resource, 0)))
+        text = text or join_sections(list(_sections(resource, 0))) or own_narrative(resource)
+        conclusion = string(resource, "conclusion")
+        if not (text or conclusion):
+            text = coded_answers(resource, references)
     except FeedError as error:
         return "", error
-    conclusion = string(resource, "conclusion")
     if conclusion and " ".join(conclusion.split()) not in " ".join(text.split()):
         text = f"{text}\n\n{conclusion}" if text else conclusion
     return text, fault
@@ -64,6 +67,6 @@ def _sections(parent: Node, depth: int) -> Iterator[tuple[str, str]]:
     if depth > MAX_DEPTH:
         raise too_deep("the Composition")
     for section in nodes(parent, "section"):
-        divs = [div for div in values(section, "text", "div") if isinstance(div, str)]
-        yield string(section, "title"), "".join(div if isinstance(div, Narrative) else html_text(div) for div in divs)
+        code = string(section, "code", "coding", "code")
+        yield section_title(string(section, "title"), code, concept_name(section, "code")), narrative(section)
         yield from _sections(section, depth + 1)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from notesieve.shared.feeds.charsets import decode_text
+from notesieve.shared.text import decode
 
 _MAX_REPEAT = 9  # of blank lines or spaces asked for by one escape
 
@@ -35,7 +35,7 @@ def unescape(text: str, delimiters: Delimiters, charset: str | None) -> str:
     def meaning(escape: re.Match[str]) -> str:
         if escape["hex"]:
             data = bytes.fromhex(escape["hex"].replace(delimiters.escape, "").replace("X", ""))
-            return decode_text(data.replace(b"\0", b""), charset)
+            return decode(data.replace(b"\0", b""), charset)
         if command := (escape["command"] or "").lower():
             count = min(max(int(escape["count"] or 1), 1), _MAX_REPEAT)
             return {"br": "\n", "ce": "\n", "sp": "\n" * count, "sk": " " * count}.get(command, "")

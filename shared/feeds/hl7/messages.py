@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from notesieve.shared.events import MAX_NAME_CHARACTERS
-from notesieve.shared.feeds.charsets import codec_named, decode_text
 from notesieve.shared.feeds.hl7.escapes import Delimiters, unescape
 from notesieve.shared.feeds.limits import MAX_MESSAGE_LINES, MAX_RECORD_BYTES, too_large
 from notesieve.shared.feeds.lines import split_lines
 from notesieve.shared.feeds.outcomes import FeedError
+from notesieve.shared.text import codec_named, decode
 
 _LEAD = r"(?:[\s\x0b\x1c\ufeff]|\xef\xbb\xbf)*+"  # MLLP's bytes, and the byte order marks of joined files
 HEADER = re.compile(rf"{_LEAD}(?P<name>MSH|FHS|BHS)(?P<field>[^\w\s])(?P<others>[^\w\s]{{2,6}}?)(?P=field)", re.ASCII)
@@ -119,7 +119,7 @@ def _codec(declared: str) -> str | None:
 
 def decode_message(message: str) -> str:
     """A message that was cut from a stream with each byte as a character, decoded by its MSH-18."""
-    return decode_text(message.encode("latin-1"), parse_header(message).charset)
+    return decode(message.encode("latin-1"), parse_header(message).charset)
 
 
 def parse_segments(message: str) -> list[Segment]:

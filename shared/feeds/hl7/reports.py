@@ -2,28 +2,28 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from notesieve.shared.feeds.dates import compact_time
+from notesieve.shared.feeds.hl7.answers import CODED_TYPES, NUMERIC_TYPES, has_synoptic_answers
 from notesieve.shared.feeds.hl7.messages import Segment, decode_message, parse_segments, split_messages
-from notesieve.shared.feeds.hl7.text import TEXT_TYPES, is_narrative, report_text, result_status
+from notesieve.shared.feeds.hl7.orders import Report, find_reports
+from notesieve.shared.feeds.hl7.text import (
+    TEXT_TYPES,
+    WITHDRAWN,
+    comments_text,
+    is_narrative,
+    report_text,
+    result_status,
+)
 from notesieve.shared.feeds.notes import Draft
 from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
 
 _MESSAGE_TYPE = re.compile(r"([A-Z][A-Z0-9]{2})(?:\W([A-Z0-9]{3})?.*|_(\w{3}))?", re.DOTALL)
 _RESULT_MESSAGES = {"ORU", "OUL", "ORF"}
-_WITHDRAWN = {"D", "W"}  # OBX-11: deleted, or posted in error
-_UNVERIFIED = {"P", "R", "S", "I"}  # OBX-11 and OBR-25
+_UNVERIFIED = {"P", "R", "S", "I"}  # OBX-11
+_UNFINISHED = {*_UNVERIFIED, "A", "M", "N", "O"}  # OBR-25
 _UNSIGNED = {"DI", "DO", "IN", "IP", "PA"}  # TXA-17
-
-
-@dataclass(slots=True)
-class _Report:
-    head: Segment  # TXA or OBR
-    order: Segment
-    patient: tuple[str, str]
-    observations: list[Segment] = field(default_factory=list)
-    comments: list[Segment] = field(default_factory=list)
 
 
 def read_hl7(chunks: Iterable[str], feed: str | None, *, decoded: bool) -> Iterator[Outcome]:
@@ -45,7 +45,7 @@ def _read_message(segments: list[Segment], feed: str | None) -> Iterator[Outcome
         yield Skipped("other_type")
         return
     is_document = kind == "MDM" and any(segment.name == "TXA" for segment in segments)
-    reports = _reports(segments, "TXA" if is_document else "OBR")
+    reports = find_reports(segments, "TXA" if is_document else "OBR", orc_follows=kind == "OUL" and event != "R21")
     if not reports:
         raise FeedError("invalid_hl7", f"the {kind} message has no TXA, OBR or OBX segment; it may be cut short")
     sender = ["^".join(header.repetitions(number)[0]).rstrip("^") for number in (3, 4)]
@@ -53,7 +53,7 @@ def _read_message(segments: list[Segment], feed: str | None) -> Iterator[Outcome
     for report in reports:
         draft = Draft(
             source=source,
-            note_id=_note_id(report.head, report.order),
+            note_id=report.note_id,
             status="preliminary" if any(result_status(obx) in _UNVERIFIED for obx in report.observations) else "final",
             patient_id=report.patient[0],
             timestamp=sent,
@@ -63,15 +63,46 @@ def _read_message(segments: list[Segment], feed: str | None) -> Iterator[Outcome
         yield from _outcomes(draft, report, is_document)
 
 
-def _outcomes(draft: Draft, report: _Report, is_document: bool) -> Iterator[Outcome]:
-    standing = [obx for obx in report.observations if result_status(obx) not in _WITHDRAWN]
-    text, fault = "", None
-    if draft.status != "retracted" and (is_document or is_narrative(standing)):
-        text, fault = report_text(standing, report.comments)
-    withdrawn = (obx for obx in report.observations if result_status(obx) in _WITHDRAWN)
-    if not text and not fault and any(obx.code(2) in (*TEXT_TYPES, "ED") for obx in withdrawn):
+def _outcomes(draft: Draft, report: Report, is_document: bool) -> Iterator[Outcome]:
+    if draft.status == "retracted":
+        return draft.outcomes("")
+    standing = [obx for obx in report.observations if result_status(obx) not in WITHDRAWN]
+    if draft.note_id and _omits_text(standing):
+        return _supplement(draft, report, standing)
+    text, fault = _text(report, standing, is_document)
+    withdrawn = [obx for obx in report.observations if result_status(obx) in WITHDRAWN]
+    if not text and not fault and _could_be_note(report.head, withdrawn):
         draft = replace(draft, status="retracted")
     return draft.outcomes(text, fault)
+
+
+def _text(report: Report, observations: list[Segment], is_document: bool) -> tuple[str, FeedError | None]:
+    synoptic = has_synoptic_answers(report.head, observations)
+    if is_document or synoptic or is_narrative(observations):
+        return report_text(observations, report.comments, synoptic=synoptic)
+    return "", None
+
+
+def _could_be_note(head: Segment, observations: list[Segment]) -> bool:
+    return any(obx.code(2) in (*TEXT_TYPES, "ED") for obx in observations) or has_synoptic_answers(head, observations)
+
+
+def _omits_text(observations: list[Segment]) -> bool:
+    """OBX-11 `U` makes an earlier result final without sending it again, although some senders do send it."""
+    unchanged = [obx for obx in observations if result_status(obx) == "U"]
+    resent = {obx.raw(3) for obx in unchanged if obx.raw(5).strip()}
+    return any(obx.code(2) in (*TEXT_TYPES, *CODED_TYPES, "ED") and obx.raw(3) not in resent for obx in unchanged)
+
+
+def _supplement(draft: Draft, report: Report, observations: list[Segment]) -> Iterator[Outcome]:
+    """What comes beside omitted text is an addendum, named by its first OBX so that a correction of it is an edit."""
+    sent = [obx for obx in observations if obx.raw(5).strip() or result_status(obx) != "U"]
+    first = next((obx for obx in sent if obx.raw(5).strip() and result_status(obx) != "U"), observations[0])
+    place = ".".join(filter(None, (first.get(1), first.get(3, 1, 2), first.get(4))))
+    metadata = {**draft.metadata, "supplement": True}
+    addendum = replace(draft, note_id=f"{draft.note_id}+{place}", appends=draft.note_id, metadata=metadata)
+    text, fault = _text(report, sent, report.head.name == "TXA")
+    return addendum.outcomes(text or comments_text(report.comments), fault)
 
 
 def _message_type(segments: list[Segment]) -> tuple[str, str]:
@@ -80,50 +111,6 @@ def _message_type(segments: list[Segment]) -> tuple[str, str]:
             recorded = next((segment.code(1) for segment in segments if segment.name == "EVN"), "")
             return found[1], found[2] or found[3] or recorded
     raise FeedError("invalid_hl7", "MSH-9 gives no message type")
-
-
-def _reports(segments: list[Segment], head_name: str) -> list[_Report]:
-    nothing = replace(segments[0], fields=[""])
-    reports: dict[object, _Report] = {}
-    patient = _patient(next((segment for segment in segments if segment.name == "PID"), nothing))
-    report, order, after_text = None, nothing, False
-    for index, segment in enumerate(segments):
-        if segment.name == "PID" and (named := _patient(segment)) != patient:
-            report, order, patient = None, nothing, named
-        elif segment.name == "ORC":
-            order = segment
-        elif segment.name == head_name:
-            # Orders that share a number are one report. Apart, each would pass for an edit of the last.
-            key = (patient, _note_id(segment, order) or index)
-            report = reports.setdefault(key, _Report(segment, order, patient))
-            order = nothing
-        elif segment.name == "OBX" and (report or head_name == "OBR"):
-            report = report or reports.setdefault(index, _Report(nothing, order, patient))
-            report.observations.append(segment)
-        elif segment.name == "NTE" and report and after_text:
-            report.comments.append(segment)
-        if segment.name != "NTE":
-            after_text = (
-                segment.name == "OBX" and segment.code(2) in TEXT_TYPES and result_status(segment) not in _WITHDRAWN
-            )
-    return list(reports.values())
-
-
-def _patient(pid: Segment) -> tuple[str, str]:
-    """An id and its assigning authority: the record number, and a social security number only as a last resort."""
-    for number in (3, 2, 4):
-        if ids := [[*parts, "", "", "", ""] for parts in pid.repetitions(number) if parts[0]]:
-            best = min(
-                ids, key=lambda parts: (parts[4].upper() not in ("MR", "MRN"), parts[4].upper() in ("SS", "SSN"))
-            )
-            return best[0], best[3]
-    return "", ""
-
-
-def _note_id(head: Segment, order: Segment) -> str:
-    if head.name == "TXA":
-        return head.get(12, 1, 3, 2)  # some senders fill only the universal id
-    return head.get(3) or order.get(3) or head.get(2) or order.get(2)
 
 
 def _as_document(draft: Draft, txa: Segment, event: str) -> Draft:
@@ -144,12 +131,12 @@ def _as_document(draft: Draft, txa: Segment, event: str) -> Draft:
     )
 
 
-def _as_result(draft: Draft, report: _Report) -> Draft:
+def _as_result(draft: Draft, report: Report) -> Draft:
     obr, status = report.head, draft.status
-    could_be_text = not report.observations or any(obx.code(2) in (*TEXT_TYPES, "ED") for obx in report.observations)
-    if (obr.code(25) == "X" or report.order.code(1) in ("CA", "OC", "CR")) and could_be_text:
+    has_values = any(obx.raw(5) or obx.code(2) in NUMERIC_TYPES for obx in report.observations)
+    if report.is_cancelled and (not has_values or _could_be_note(obr, report.observations)):
         status = "retracted"
-    elif obr.code(25) in (*_UNVERIFIED, "A", "O"):
+    elif obr.code(25) in _UNFINISHED:
         status = "preliminary"
     return replace(
         draft, status=status, note_type=obr.get(4, 2, 1), timestamp=compact_time(obr.get(7)) or draft.timestamp

@@ -6,6 +6,8 @@ from itertools import groupby
 
 from notesieve.shared.feeds.documents.attachments import Rendition, merge_renditions, read_document
 from notesieve.shared.feeds.documents.encodings import from_base64
+from notesieve.shared.feeds.findings import LAB_VALUE
+from notesieve.shared.feeds.hl7.answers import CODED_TYPES, NUMERIC_TYPES, finding
 from notesieve.shared.feeds.hl7.encapsulated import (
     OPENS_BASE64,
     attachment_pieces,
@@ -18,9 +20,9 @@ from notesieve.shared.feeds.limits import check_attachments
 from notesieve.shared.feeds.outcomes import FeedError
 
 TEXT_TYPES = {"TX", "FT", "ST", ""}
+WITHDRAWN = {"D", "W"}  # OBX-11: deleted, or posted in error
 
 _RESULT_STATUS = re.compile(r"[CDFINOPRSUWX]")
-_LAB_VALUE = re.compile(r"(not |non-?)?(pos(itive)?|neg(ative)?|detected|reactive|(ab)?normal|none|yes|no)\W*", re.I)
 _PROSE_WORDS = 5
 _OPENS_MARKUP = re.compile(r"\s*<(!doctype html|\?xml|html|body|div|p|table|ClinicalDocument)[\s>]", re.IGNORECASE)
 _ENDS_RTF_LINE = re.compile(r"(?:\\|\\E\\)(?:pard?|line|tab|cell|row)$")
@@ -28,7 +30,7 @@ _ENDS_RTF_LINE = re.compile(r"(?:\\|\\E\\)(?:pard?|line|tab|cell|row)$")
 
 def is_narrative(observations: list[Segment]) -> bool:
     """Tell a report from a lab result, whose values also come as strings."""
-    has_numbers = any(obx.code(2) in ("NM", "SN") for obx in observations)
+    has_numbers = any(obx.code(2) in NUMERIC_TYPES for obx in observations)
     return any(_is_document(obx) or _is_prose(obx, has_numbers) for obx in observations)
 
 
@@ -43,15 +45,21 @@ def _is_prose(obx: Segment, has_numbers: bool) -> bool:
     if obx.code(2) not in TEXT_TYPES or not re.search(r"[^\W\d]{2}", value):
         return False
     if obx.code(2) in ("TX", "FT"):  # a report corrected to "Normal" must still replace what it said before
-        return not _LAB_VALUE.fullmatch(value) or result_status(obx) == "C"
+        return not LAB_VALUE.fullmatch(value) or result_status(obx) == "C"
     if has_numbers or obx.raw(6) or obx.raw(7):
         return len(value.split(maxsplit=_PROSE_WORDS)) >= _PROSE_WORDS
-    return not _LAB_VALUE.fullmatch(value)
+    return not LAB_VALUE.fullmatch(value)
 
 
-def report_text(observations: list[Segment], comments: list[Segment]) -> tuple[str, FeedError | None]:
-    """The text that could be read, and what kept any more from us."""
-    lines = [obx for obx in observations if obx.code(2) in TEXT_TYPES]
+def report_text(
+    observations: list[Segment], comments: list[Segment], *, synoptic: bool
+) -> tuple[str, FeedError | None]:
+    """Return the text that could be read, and what kept any more from us. Numbers count in a synoptic report only."""
+    kinds = set(TEXT_TYPES)
+    # A change of status may carry a code and no text, and must not replace the report by that code.
+    if synoptic or any(_has_content(obx) for obx in observations):
+        kinds |= CODED_TYPES | (NUMERIC_TYPES if synoptic else set())
+    lines = [obx for obx in observations if obx.code(2) in kinds]
     attachments = attachment_pieces([obx for obx in observations if obx.code(2) == "ED"])
     documents, faults = [], []
     try:
@@ -66,8 +74,18 @@ def report_text(observations: list[Segment], comments: list[Segment]) -> tuple[s
         return "", error
     if not text:
         return "", next(iter(faults), None) or _why_no_text(observations)
-    remarks = "\n".join(nte.text(nte.raw(3)) for nte in comments)
+    remarks = comments_text(comments)
     return f"{text}\n\n{remarks}" if remarks.strip() else text, next(iter(faults), None)
+
+
+def comments_text(comments: list[Segment]) -> str:
+    return "\n".join(nte.text(nte.raw(3)) for nte in comments)
+
+
+def _has_content(obx: Segment) -> bool:
+    if obx.code(2) == "ED":
+        return bool(encapsulated(obx).data) and not is_picture(obx)
+    return obx.code(2) in TEXT_TYPES and bool(obx.raw(5).strip())
 
 
 def result_status(obx: Segment) -> str:
@@ -99,15 +117,23 @@ def _value(obx: Segment) -> str:
 def _read_lines(lines: list[Segment]) -> Rendition:
     kinds = {obx.raw(3): obx for obx in lines if obx.raw(5)}
     names = {_heading(obx).casefold() for obx in kinds.values()} - {""}
-    if len(names) < 2:
-        return Rendition("plain", _run_text(lines))
-    sections = []
+    blocks: list[str] = []
+    for is_text, run in groupby(lines, key=lambda obx: obx.code(2) in TEXT_TYPES):
+        if not is_text:
+            blocks += (found.line() for found in map(finding, run) if found.answer)
+        elif len(names) < 2:
+            blocks.append(_run_text(list(run)))
+        else:
+            blocks += _sections(list(run))
+    return Rendition("plain", "\n\n".join(filter(None, blocks)))
+
+
+def _sections(lines: list[Segment]) -> Iterator[str]:
     for run in _runs(lines):
         text, heading = _run_text(run), _heading(run[0])
         if text.strip():
             has_heading = text.lstrip().casefold().startswith(heading.casefold())
-            sections.append(text if has_heading else f"{heading}:\n{text}")
-    return Rendition("plain", "\n\n".join(sections))
+            yield text if has_heading else f"{heading}:\n{text}"
 
 
 def _heading(obx: Segment) -> str:

@@ -68,3 +68,36 @@ def test_documents_in_an_envelope_are_found_and_an_empty_or_cut_one_gives_no_not
     assert gist(record(f"<batch>{cda('Gout.')}{cda()}</batch>")) == ["c1", "no_text"]
     fault = only(record(cda("<SECRET>")))
     assert fault.reason == "invalid_xml" and "SECRET" not in fault.message
+
+
+@pytest.mark.parametrize(
+    ("narrative", "text"),
+    [
+        ('<content styleCode="xdiv">Gout</content><content styleCode="Bold xBlock">knee</content>', "Gout\nknee"),
+        ("<content>Acute gout</content><content>North Clinic</content>", "Acute gout North Clinic"),
+        ('<content ID="a">gout</content><content ID="b">asthma</content>', "gout asthma"),
+        ('<content>p</content><content styleCode="xUnderline">T3</content>', "pT3"),
+        ("<content>HER</content><content>2</content> <content>2.</content><content>5</content>", "HER2 2.5"),
+    ],
+)
+def test_blocks_and_items_are_set_apart_and_one_word_in_two_styles_is_not(narrative, text):
+    assert only(record(cda(narrative))).text == f"Plan\n{text}"
+
+
+@pytest.mark.parametrize(
+    ("heading", "title"),
+    [
+        ('<code code="10157-6" displayName="Hx of family member diseases"/>', "Family history"),
+        ('<code code="X" displayName="Diet"/><title/>', "Diet"),
+        ('<code code="10157-6"/><title>Family\n  illnesses</title>', "Family illnesses"),
+    ],
+)
+def test_a_section_s_title_has_a_line_of_its_own_even_from_a_code(heading, title):
+    assert only(record(cda("Gout.").replace("<title>Plan</title>", heading))).text == f"{title}\nGout."
+
+
+def test_a_social_security_number_is_the_patient_s_id_only_as_a_last_resort():
+    number = '<id root="2.16.840.1.113883.4.1" extension="000-11-2222"/>'
+    document = cda("Gout.").replace("<patientRole>", f"<patientRole>{number}")
+    assert only(record(document)).patient_id == "p1"
+    assert only(record(document.replace('extension="p1"', 'nullFlavor="NI"'))).patient_id == "000-11-2222"

@@ -135,3 +135,43 @@ def test_other_resources_are_skipped_and_a_bad_one_costs_only_itself():
     assert gist(record(patient)) == gist(record(bundle(patient, patient))) == ["other_type"]
     broken = document_reference(attachment(b"\x89PNG\r\n"), id="d2")
     assert gist(record(bundle(patient, broken, bundle(document_reference(GOUT))))) == ["no_text_layer", "d1"]
+
+
+RESULTS = {"result": [{"reference": "Observation/o1"}]}
+
+
+@pytest.mark.parametrize(
+    ("status", "words", "fields", "is_note"),
+    [
+        ("additional", "Small effusion.", {}, True),
+        ("generated", "Small effusion.", {}, True),
+        ("generated", "Skin: melanoma.", RESULTS, True),
+        ("additional", "The left ventricle is mildly dilated today.", RESULTS, True),
+        ("generated", "Sodium 140", RESULTS, False),
+        ("additional", "Sodium 140 mmol/L", {}, False),
+        ("generated", "Generated Narrative: id r1, pathology", {}, False),
+        ("empty", "Nothing here", {}, False),
+    ],
+)
+def test_a_report_s_own_narrative_is_read_unless_it_is_a_lab_s_or_stock_text(status, words, fields, is_note):
+    outcome = only(record(report(text={"status": status, "div": f"<div><p>{words}</p></div>"}, **fields)))
+    assert getattr(outcome, "text", None) == (words if is_note else None)
+
+
+def test_an_attachment_is_preferred_to_the_narrative():
+    assert only(record(report(presentedForm=[GOUT], text={"div": "<div>A report</div>"}))).text == "Has gout."
+
+
+def test_a_synoptic_report_s_coded_answers_are_read_and_a_lab_s_are_not():
+    def answered(question, answer):
+        value = {"code": {"text": question}, "valueCodeableConcept": {"coding": [{"display": answer}]}}
+        return record(bundle(report(**RESULTS), {"resourceType": "Observation", "id": "o1", **value}))
+
+    assert only(answered("Histologic type", "Seminoma")).text == "Histologic type: Seminoma"
+    assert gist(answered("Influenza A", "Not detected")) == ["no_text"]
+
+
+def test_a_contained_patient_is_not_known_by_a_social_security_number():
+    ids = [{"system": "http://hl7.org/fhir/sid/us-ssn", "value": "000112222"}, {"value": "p7"}]
+    patient = {"resourceType": "Patient", "id": "p", "identifier": ids}
+    assert only(record(document_reference(GOUT, subject={"reference": "#p"}, contained=[patient]))).patient_id == "p7"

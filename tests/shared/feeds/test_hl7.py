@@ -207,3 +207,65 @@ def test_events_and_status_codes_give_the_note_s_place_in_its_life(message, expe
 def test_a_deleted_line_is_left_out_and_an_unreadable_replacement_retracts_nothing():
     assert text(obx("Gout."), obx("Sepsis.", status="D")) == "Gout."
     assert gist(record(mdm("T10", "N", ed("!!!"), parent="M"))) == ["bad_attachment"]
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+@pytest.mark.parametrize(("event", "orc_follows"), [("R21", False), ("R22", True), ("R24", True)])
+def test_a_cancellation_retracts_its_own_order_wherever_the_orc_stands(event, orc_follows, numbered):
+    def order(control, number):
+        pair = [segment("ORC", f1=control, f3=number), segment("OBR", f1="1", f3=number if numbered else "")]
+        return pair[::-1] if orc_follows else pair
+
+    message = hl7(f"OUL^{event}", *order("OC", "A"), *order("SC", "B"), obx("Gout."))
+    assert [(note.note_id, note.status) for note in record(message)] == [("A", "retracted"), ("B", "final")]
+
+
+def test_a_cancelled_order_spares_another_with_the_same_number():
+    assert text(obx("Not done."), segment("OBR", f3="R1", f25="F"), obx("Gout."), status="X") == "Gout."
+
+
+@pytest.mark.parametrize("status", "MNAP")
+def test_an_unfinished_result_is_preliminary(status):
+    assert only(record(oru(obx("Gout.", status="C"), status=status))).status == "preliminary"
+
+
+def test_what_comes_beside_text_that_is_not_sent_again_is_an_addendum():
+    unchanged = obx("", status="U", name="Diagnosis")
+    first, corrected = (only(record(oru(unchanged, obx(value, name="Comment")))) for value in ("Phoned.", "Faxed."))
+    assert (first.appends, first.text) == ("R1", "Phoned.") and first.note_id == corrected.note_id != "R1"
+    remark = only(record(oru(unchanged, "NTE|1||Phoned.")))
+    assert (remark.appends, remark.text) == ("R1", "Phoned.")
+    assert gist(record(oru(unchanged))) == gist(record(oru(unchanged, obx("", status="D")))) == ["no_text"]
+    assert gist(record(oru(obx("Gout.", status="U"), obx("", status="U"), obx("Phoned.")))) == ["R1"]
+
+
+SYNOPTIC = [
+    obx("1^Other^L^^^^^^Wedge", "CWE", name="Procedure"),
+    obx("^^^2^Adenocarcinoma^L", "CE", name="Histologic type:"),
+    segment("OBX", f2="SN", f3="X^Size", f5=">^2.5", f6="cm"),
+    obx("3^Pleura~4^Chest wall", "CNE", name="Invades"),
+    obx("", "CWE", name="Unanswered"),
+]
+
+
+def test_a_synoptic_report_gives_each_answer_beside_its_question_and_can_be_cancelled():
+    lines = [
+        "Procedure: Other: Wedge",
+        "Histologic type: Adenocarcinoma",
+        "Size: >2.5 cm",
+        "Invades: Pleura, Chest wall",
+    ]
+    assert text(*SYNOPTIC) == "\n\n".join(lines)
+    assert text(obx("1^Positive", "CWE", name="Estrogen receptor")) == "Estrogen receptor: Positive"
+    assert only(record(oru(*SYNOPTIC, status="X"))).status == "retracted"
+
+
+def test_other_codes_join_a_report_s_text_and_make_no_note_alone():
+    coded = obx("1^Yellow", "CWE", name="Colour")
+    assert text(obx("Cloudy urine."), coded, obx("6", "NM", name="pH")) == "Cloudy urine.\n\nColour: Yellow"
+    indication = segment("OBX", f2="CWE", f3="X^Diagnosis", f5="1^Anemia", f29="QST")
+    assert gist(record(oru(coded, indication, obx("6", "NM")))) == gist(record(mdm("T04", "N", coded))) == ["no_text"]
+
+
+def test_a_social_security_number_is_known_by_its_authority_too():
+    assert only(record(oru(obx("Gout."), patient="111^^^&2.16.840.1.113883.4.1&ISO~A7"))).patient_id == "A7"
