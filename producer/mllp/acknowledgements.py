@@ -18,6 +18,8 @@ from notesieve.shared.feeds.hl7.messages import Segment, parse_header, split_mes
 from notesieve.shared.feeds.outcomes import FeedError
 
 _NO_HEADER = parse_header("MSH|^~\\&|")
+# What each condition of MSH-15 and MSH-16 asks to hear of.
+_ASKS_FOR = {"AL": {"AA", "AE", "AR"}, "SU": {"AA"}, "ER": {"AE", "AR"}, "NE": set()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,23 +48,39 @@ def deliver(message: bytes, publisher: Publisher, options: ReadOptions) -> Answe
     return Answer("AE", causes[0], delivered) if causes else Answer("AA", notes=delivered)
 
 
-def acknowledgement(message: bytes, answer: Answer) -> bytes:
-    """An original-mode ACK in the message's own delimiters. What it repeats of the header goes back byte for byte."""
+def acknowledgements(message: bytes, answer: Answer) -> list[bytes]:
+    """Return the ACKs that the message asks for: one in original mode, and from none to two in enhanced mode."""
     header = _header(message)
+    accept, application = (_ASKS_FOR.get(header.code(number)) for number in (15, 16))
+    if header.code(9) == "ACK":  # the sender's receipt for one of ours
+        return []
+    if accept is None and application is None:
+        return [_acknowledgement(header, answer.code, answer.cause)]
+    codes: list[str] = []
+    if answer.code in (accept or ()):
+        codes.append("CA" if answer.code == "AA" else "CE")
+    if answer.code in (application or ()) and "CE" not in codes:  # a commit error ends the exchange
+        codes.append(answer.code)
+    return [_acknowledgement(header, code, answer.cause, enhanced=True) for code in codes]
+
+
+def _acknowledgement(header: Segment, code: str, cause: str, *, enhanced: bool = False) -> bytes:
+    """Return an ACK in the message's own delimiters. What it repeats of the header goes back byte for byte."""
     marks = header.delimiters
-    cause = "".join(" " if mark in marks.field + header.raw(2) else mark for mark in answer.cause)
+    cause = "".join(" " if mark in marks.field + header.raw(2) else mark for mark in cause)
     event = "".join(filter(str.isalnum, header.get(9, 2)))
     segments = [
         [
             *("MSH", *map(header.raw, (2, 5, 6, 3, 4))),
             *(f"{datetime.now(UTC):%Y%m%d%H%M%S%z}", "", marks.component.join(["ACK", event, "ACK"])),
             *(secrets.token_hex(10), header.raw(11) or "P", header.raw(12) or "2.5.1"),
+            *(("", "", "NE", "NE") if enhanced else ()),
         ],
-        ["MSA", answer.code, header.raw(10), *([cause[:80]] if cause else [])],
+        ["MSA", code, header.raw(10), *([cause[:80]] if cause else [])],
     ]
     if cause:
-        code = marks.component.join(["207", "Application internal error", "HL70357"])
-        segments.append(["ERR", "", "", code, "E", "", "", "", cause])
+        condition = marks.component.join(["207", "Application internal error", "HL70357"])
+        segments.append(["ERR", "", "", condition, "E", "", "", "", cause])
     return "".join(marks.field.join(fields) + "\r" for fields in segments).encode("latin-1", "replace")
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from notesieve.producer.mllp.acknowledgements import Answer, acknowledgement
+from notesieve.producer.mllp.acknowledgements import Answer, acknowledgements
 from notesieve.producer.mllp.frames import FrameTooLarge, drain, frame, read_frames
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.logs import describe, get_logger
@@ -140,4 +140,5 @@ class Listener:
         else:
             log.warning("mllp_not_accepted", code=answer.code, cause=answer.cause, notes=answer.notes)
         connection.settimeout(_DRAIN_SECONDS)
-        connection.sendall(frame(acknowledgement(message, answer)))
+        for acknowledgement in acknowledgements(message, answer):
+            connection.sendall(frame(acknowledgement))

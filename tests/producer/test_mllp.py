@@ -189,3 +189,27 @@ def test_an_address_with_no_host_is_loopback():
     assert parse_address("[::1]:2575") == ("::1", 2575)
     with pytest.raises(ConfigError):
         parse_address("localhost")
+
+
+@pytest.mark.parametrize(
+    ("asked", "outcome", "codes"),
+    [
+        ("AL|NE", "AA", ["CA"]),
+        ("AL|", "AR", ["CE"]),
+        ("AL|AL", "AA", ["CA", "AA"]),
+        ("AL|AL", "AE", ["CE"]),
+        ("NE|AL", "AA", ["AA"]),
+        ("NE|NE", "AE", []),
+        ("ER|ER", "AA", []),
+        ("ER|SU", "AA", ["AA"]),
+        ("SU|ER", "AE", ["AE"]),
+        ("USA|", "AA", ["AA"]),
+    ],
+)
+def test_enhanced_mode_is_answered_as_it_asks_and_an_acknowledgement_is_not(asked, outcome, codes):
+    message = MESSAGE.replace("2.5.1||||", f"2.5.1|||{asked}")
+    with listening(lambda _: Answer(outcome)) as listener, connect(listener) as connection:
+        connection.sendall(frame(message.encode()) + frame(feeds.hl7("ACK^R01").encode()))
+        connection.shutdown(socket.SHUT_WR)
+        answers = connection.makefile("rb").read().decode().split("\x1c\r")[:-1]
+    assert [hl7.parse(answer.lstrip("\x0b"))["MSA.F1"] for answer in answers] == codes
