@@ -56,15 +56,19 @@ class Publisher:
         while len(self._producer):
             self._serve(0.05)
 
-    def send(self, note: Note, confirm: Confirm) -> None:
+    def send(self, note: Note, confirm: Confirm, *, key: bytes | None = None, header: str | None = None) -> None:
         """`confirm` is called once, maybe on another thread: with None when Kafka has the note, or with why not."""
         value = note.model_dump_json().encode()
         report = partial(self._report, confirm, len(value))
+        key = key or note_key(note)
+        headers: dict[str, str | bytes | None] = {header: b""} if header else {}
         with self._in_order:
             timestamp = self._clock.stamp(note)
             while True:
                 try:
-                    self._producer.produce(self._topic, value, note_key(note), timestamp=timestamp, on_delivery=report)
+                    self._producer.produce(
+                        self._topic, value, key, timestamp=timestamp, headers=headers, on_delivery=report
+                    )
                 except BufferError:
                     time.sleep(0.01)
                     continue

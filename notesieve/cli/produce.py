@@ -30,6 +30,9 @@ def produce(
     settings: Settings,
     paths: inputs.OptionalPaths = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the notes as JSON Lines; send nothing.")] = False,
+    backfill: Annotated[
+        bool, typer.Option("--backfill", help="Send old notes, which never win over what has come live.")
+    ] = False,
     id_column: inputs.IdColumn = None,
     text_column: inputs.TextColumn = None,
     source: inputs.Source = None,
@@ -52,6 +55,8 @@ def produce(
         raise ConfigError("give files, folders or - to read, or --mllp PORT to listen")
     if mllp is not None and (paths or dry_run):
         raise ConfigError("--mllp goes with neither paths nor --dry-run: a sender is answered only for what Kafka has")
+    if backfill and (mllp is not None or dry_run):
+        raise ConfigError("--backfill goes with neither --mllp nor --dry-run: it ranks files against what Kafka has")
     notes = Inputs(paths or [], id_column, text_column, source, encoding, date_order)
     if mllp is not None:
         from notesieve.producer.mllp.listener import Limits
@@ -61,7 +66,7 @@ def produce(
     elif dry_run:
         _print(notes)
     else:
-        _send(notes, settings)
+        _send(notes, settings, backfill)
 
 
 def _print(notes: Inputs) -> None:
@@ -74,25 +79,36 @@ def _print(notes: Inputs) -> None:
     warn(notes.summary())
 
 
-def _send(notes: Inputs, settings: Settings) -> None:
+def _send(notes: Inputs, settings: Settings, as_backfill: bool) -> None:
+    from notesieve.producer.backfill import BACKFILL_HEADER, Backfill
     from notesieve.producer.publisher import NoteRefused, Publisher
+    from notesieve.shared.kafka import read_to_end
 
     failures: list[NotesieveError] = []
     outages: list[NotesieveError] = []
+    delivered = 0
 
     def confirm(place: str, error: NotesieveError | None) -> None:
+        nonlocal delivered
         if isinstance(error, NoteRefused):
             warn(f"{place}: {error}")
         if error:
             (failures if isinstance(error, NoteRefused) else outages).append(error)
+        else:
+            delivered += 1
 
     with Publisher(settings) as publisher:
+        backfill = Backfill(read_to_end(settings, [settings.notes_topic])) if as_backfill else None
         for note in _with_progress(notes):
-            publisher.send(note, partial(confirm, notes.place))
+            if backfill:
+                for old, key in backfill.rank(note):
+                    publisher.send(old, partial(confirm, notes.place), key=key, header=BACKFILL_HEADER)
+            else:
+                publisher.send(note, partial(confirm, notes.place))
             if outages:
                 break
-    delivered = notes.notes - len(failures) - len(outages)
-    warn(f"{notes.summary()}; Kafka confirmed {delivered:,} on {settings.notes_topic}")
+    outranked = f"; a live note outranks {backfill.outranked:,}" if backfill and backfill.outranked else ""
+    warn(f"{notes.summary()}; Kafka confirmed {delivered:,} on {settings.notes_topic}{outranked}")
     if outages:
         raise outages[0]
     if failures or notes.unreadable:
