@@ -6,7 +6,7 @@ import sys
 import time
 from typing import get_args
 
-from notesieve.producer.mllp.acknowledgements import Answer, acknowledgement
+from notesieve.producer.mllp.acknowledgements import Answer, acknowledgements
 from notesieve.shared.events import Note
 from notesieve.shared.feeds import Reason, Unreadable
 from tests.support import feeds as f
@@ -79,7 +79,7 @@ def check(data):
     """Reads the bytes in every way, and gives the kinds of outcome."""
     as_record, as_file = f.record(data), f.file(data)
     assert as_record and as_file
-    assert b"MSA" in acknowledgement(data, Answer("AE", "a cause"))
+    assert all(b"MSA" in answer for answer in acknowledgements(data, Answer("AE", "a cause")))
     for outcome in as_record + as_file:
         if isinstance(outcome, Note):
             assert f.only(f.record(outcome.model_dump_json())).text == outcome.text

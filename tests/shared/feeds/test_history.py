@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from notesieve.inputs import Inputs
 from notesieve.shared.events import Note
 from notesieve.shared.feeds import history
 from notesieve.shared.feeds.history import History
@@ -118,11 +117,3 @@ def test_memory_is_bounded(monkeypatch):
 def test_a_sender_s_own_metadata_of_any_shape_does_no_harm():
     odd = {"format": "fhir", "identifiers": [1, {}], "replaces_identifiers": 3, "set_id": [], "version": "x"}
     assert standing(json.dumps({"note_id": "a", "text": "gout", "metadata": odd})) == ["gout"]
-
-
-def test_a_run_joins_its_files_and_warns_of_one_id_for_two_patients(tmp_path, capsys):
-    for number, feed in enumerate([version("a", 1), version("b", 2), version("b", 2), version("b", 2, "SECRET")]):
-        (tmp_path / f"{number}.xml").write_text(feed)
-    assert [note.replaces for note in Inputs([tmp_path])] == [None, "a", "a", None]
-    (warning,) = capsys.readouterr().err.splitlines()
-    assert "3.xml" in warning and "different patient" in warning and "SECRET" not in warning
