@@ -12,6 +12,7 @@ from notesieve.shared.events import Note
 from notesieve.shared.feeds.charsets import decode_chunks, evident_codec
 from notesieve.shared.feeds.columns import ReadOptions, find_columns, note_from_row
 from notesieve.shared.feeds.documents.attachments import GZIP_MARK, kind_of, read_document
+from notesieve.shared.feeds.documents.office import ZIP_MARK
 from notesieve.shared.feeds.documents.xml import decode_markup
 from notesieve.shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, Format, detect, read_json, read_xml
 from notesieve.shared.feeds.hl7.reports import read_hl7
@@ -19,7 +20,7 @@ from notesieve.shared.feeds.json_values import json_values
 from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large
 from notesieve.shared.feeds.notes import make_note, stand_in_id
 from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped
-from notesieve.shared.feeds.tables import find_header, read_table
+from notesieve.shared.feeds.tables import HEADER_LINES, find_header, no_header, read_table, read_workbook
 from notesieve.shared.text import decode
 
 # Where the bytes don't tell, the name does: a damaged feed must not pass for one note in plain text.
@@ -57,23 +58,38 @@ def _read(stream: BufferedIOBase, suffix: str, note_id: str | None, options: Rea
         return
     found = detect(head) or _SUFFIXES.get(suffix) or _after_bad_line(head)
     is_table = suffix in (".csv", ".tsv") or bool(not suffix and (options.id_column or options.text_column))
-    if found == "hl7":
+    if start.startswith(ZIP_MARK):
+        yield from _read_office(_whole(chunks), note_id, options)
+    elif found == "hl7":
         yield from read_hl7(decode_chunks(chunks, codec or "latin-1"), options.source, decoded=codec is not None)
     elif found == "json":
         values = json_values(head, decode_chunks(chunks, codec))
         yield from read_json(values, partial(_read_object, options), options.source)
     elif found == "xml":
         yield from read_xml(decode_markup(_whole(chunks), codec), options.source)
-    elif kind_of(start) == "plain" and (header := find_header(head, options, 30 if is_table else 4)):
+    elif kind_of(start) == "plain" and (header := find_header(head, options, HEADER_LINES if is_table else 4)):
         yield from read_table(header, decode_chunks(chunks, codec), options)
     elif head.strip() and is_table:
-        raise FeedError(
-            "invalid_table",
-            f"no header names both columns {options.id_column or 'note_id'!r} and {options.text_column or 'text'!r}; "
-            "name yours with --id-column and --text-column",
-        )
-    elif (text := read_document(_whole(chunks), f"{suffix}; charset={codec or ''}").text).strip():
-        yield make_note({"note_id": note_id or stand_in_id(text), "text": text})
+        raise no_header(options)
+    else:
+        yield from _read_document(_whole(chunks), f"{suffix}; charset={codec or ''}", note_id)
+
+
+def _read_office(data: bytes, note_id: str | None, options: ReadOptions) -> Iterator[Outcome]:
+    if kind_of(data) != "xlsx":
+        return _read_document(data, "", note_id)
+    from notesieve.shared.feeds.documents.excel import read_sheets  # slow to import
+
+    return read_workbook(read_sheets(data), options)
+
+
+def _read_document(data: bytes, content_type: str, note_id: str | None) -> Iterator[Outcome]:
+    document = read_document(data, content_type)
+    note_id = note_id or stand_in_id(document.text)
+    if document.text.strip():
+        yield make_note({"note_id": note_id, "text": document.text})
+    if document.fault:
+        yield document.fault.outcome(note_id=note_id)
 
 
 def _read_head(stream: BufferedIOBase) -> bytes:

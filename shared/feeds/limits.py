@@ -12,9 +12,10 @@ MAX_ITEMS = 3_000_000  # tags, JSON values or RTF control words, each far larger
 MAX_MESSAGE_LINES = 200_000
 MAX_HTML_DEPTH = 2_000  # tags that are never closed pile up
 MAX_ATTACHMENTS = 100  # of one note
-MAX_PDF_STREAM_BYTES = 16 * MEBIBYTE  # of fonts and drawing instructions; pictures are never inflated
-MAX_PDF_OPERATIONS = 1_000_000
+MAX_PDF_STREAM_BYTES = 16 * MEBIBYTE  # of one font, and of all drawing instructions; pictures are never inflated
+MAX_PDF_PAGE_CHARACTERS = 100_000
 MAX_PDF_PAGES = 2_000
+MAX_ARCHIVE_PARTS = 10_000  # of a Word or Excel file
 MAX_FAULTS_PER_RECORD = 1_000  # each is a dead letter with a copy of the record
 
 

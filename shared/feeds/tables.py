@@ -1,4 +1,4 @@
-"""CSV and its kin, with a header that may stand below a title."""
+"""Notes from CSV, its kin and Excel's sheets, under a header that may stand below a title."""
 
 import csv
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,9 @@ from itertools import chain, islice
 from notesieve.shared.feeds.columns import ReadOptions, find_columns, fold, note_from_row
 from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large
 from notesieve.shared.feeds.lines import split_lines
-from notesieve.shared.feeds.outcomes import FeedError, Outcome, Unreadable
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
+
+HEADER_LINES = 30  # how far down a table's header may stand
 
 _DELIMITERS = ",;\t|"
 _Line = tuple[int, str | None]
@@ -17,10 +19,10 @@ _Line = tuple[int, str | None]
 @dataclass(frozen=True, slots=True)
 class Header:
     line: int
-    delimiter: str
     names: list[str]
     columns: dict[str, str]
-    padded: bool  # with a space after each delimiter
+    delimiter: str = ","
+    padded: bool = False  # with a space after each delimiter
 
 
 def find_header(head: str, options: ReadOptions, within_lines: int) -> Header | None:
@@ -31,13 +33,50 @@ def find_header(head: str, options: ReadOptions, within_lines: int) -> Header | 
                 names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
                 columns = find_columns(names, options)
                 if "note_id" in columns and "text" in columns:
-                    return Header(number, delimiter, names, columns, padded=f"{delimiter} " in line)
+                    return Header(number, names, columns, delimiter, padded=f"{delimiter} " in line)
     return None
 
 
-def read_table(header: Header, chunks: Iterable[str], options: ReadOptions) -> Iterator[Outcome]:
+def no_header(options: ReadOptions) -> FeedError:
+    return FeedError(
+        "invalid_table",
+        f"no header names both columns {options.id_column or 'note_id'!r} and {options.text_column or 'text'!r}; "
+        "name yours with --id-column and --text-column",
+    )
+
+
+def read_workbook(sheets: list[list[list[str]]], options: ReadOptions) -> Iterator[Outcome]:
+    """Read each sheet that has a header. Any other, such as a cover or a legend, is counted and passed over."""
+    sheets = [rows for rows in sheets if any(map(any, rows))]
+    headers = [_sheet_header(rows, options) for rows in sheets]
+    if sheets and not any(headers):
+        raise no_header(options)
+    for rows, header in zip(sheets, headers, strict=True):
+        if header is None:
+            yield Skipped("other_type")
+            continue
+        _check_names(header)
+        for number, cells in enumerate(rows[header.line :], header.line + 1):
+            if not _is_filler(cells, header):
+                outcome = note_from_row(dict(zip(header.names, cells, strict=False)), header.columns, options)
+                yield replace(outcome, line=number) if isinstance(outcome, Unreadable) else outcome
+
+
+def _sheet_header(rows: list[list[str]], options: ReadOptions) -> Header | None:
+    for number, names in enumerate(rows[:HEADER_LINES], 1):
+        columns = find_columns(names, options)
+        if "note_id" in columns and "text" in columns:
+            return Header(number, names, columns)
+    return None
+
+
+def _check_names(header: Header) -> None:
     if any(header.names.count(name) > 1 for name in header.columns.values()):
         raise FeedError("invalid_table", "the header names one of a note's columns twice; rename one")
+
+
+def read_table(header: Header, chunks: Iterable[str], options: ReadOptions) -> Iterator[Outcome]:
+    _check_names(header)
     lines = islice(enumerate(split_lines(chunks), 1), header.line, None)
     adrift = False  # after a broken row, whose text may run on over lines that could pass for rows
     for number, cells in _rows(lines, header):

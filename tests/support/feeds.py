@@ -88,8 +88,8 @@ def rtf(body: str) -> str:
     return rf"{{\rtf1\ansi\ansicpg1252{{\fonttbl{fonts}}}{body}}}"
 
 
-def pdf(*pages: str, raw: bool = False) -> bytes:
-    """A PDF with each text on a page. With `raw`, they are the pages' drawing instructions."""
+def pdf(*pages: str, raw: bool = False, annotations: str = "") -> bytes:
+    """A PDF with each text on a page. With `raw`, they are drawing instructions, in the fonts F, S and M."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
@@ -99,7 +99,8 @@ def pdf(*pages: str, raw: bool = False) -> bytes:
     for page in pages:
         lines = "" if raw else " ".join(f"({line}) Tj 0 -12 Td" for line in page.splitlines())
         stream = zlib.compress((page if raw else f"BT /F 10 Tf 20 780 Td {lines} ET").encode())
-        resources = b"/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
+        fonts = "/F 3 0 R/S<</Subtype/Type1/BaseFont/Symbol>>/M<</Subtype/Type1/BaseFont/Courier>>"
+        resources = f"/MediaBox[0 0 612 792]/Resources<</Font<<{fonts}>>>>/Annots[{annotations}]".encode()
         objects.append(b"<</Type/Page/Parent 2 0 R%s/Contents %d 0 R>>" % (resources, len(objects) + 2))
         objects.append(b"<</Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream" % (len(stream), stream))
     data, table = bytearray(b"%PDF-1.4\n"), bytearray(b"0000000000 65535 f \n")

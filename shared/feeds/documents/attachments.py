@@ -2,28 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from notesieve.shared.feeds.charsets import evident_codec
 from notesieve.shared.feeds.documents.encodings import from_base64, inflate
 from notesieve.shared.feeds.documents.html import html_text
 from notesieve.shared.feeds.documents.narrative import narrative_text
+from notesieve.shared.feeds.documents.office import ZIP_MARK, office_kind
 from notesieve.shared.feeds.documents.rtf import rtf_text
 from notesieve.shared.feeds.documents.xml import Element, decode_markup, parse_xml
 from notesieve.shared.feeds.limits import check_length, too_deep
 from notesieve.shared.feeds.outcomes import FeedError, Reason
 from notesieve.shared.text import decode
 
-Kind = Literal["plain", "html", "rtf", "cda", "pdf"]
-KINDS: tuple[Kind, ...] = ("plain", "html", "rtf", "cda", "pdf")  # the most faithful first
+Kind = Literal["plain", "html", "rtf", "cda", "docx", "xlsx", "pdf"]
+KINDS: tuple[Kind, ...] = ("plain", "html", "rtf", "cda", "docx", "xlsx", "pdf")  # the most faithful first
 
 GZIP_MARK = b"\x1f\x8b"
 _MAX_WRAPPINGS = 3
 _NOT_TEXT: tuple[tuple[bytes, Reason, str], ...] = (
     (rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II\*\0|MM\0\*|.{128}DICM\x02", "no_text_layer", "an image, which needs OCR"),
-    (rb"PK\x03\x04", "unsupported_format", "a ZIP archive or an Office file; unpack it, or save it as CSV or text"),
-    (rb"\xd0\xcf\x11\xe0", "unsupported_format", "an old Office file; save it as CSV, RTF or text"),
+    (rb"\xd0\xcf\x11\xe0", "unsupported_format", "an old or locked Office file; save it as plain .docx or .xlsx"),
     (rb"PAR1\x15|Obj\x01", "unsupported_format", "Parquet or Avro; save it as JSON Lines or CSV"),
 )
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x19\ue000-\uefff\ufffd]")  # and what binary gives when it is taken for UTF-16
@@ -39,6 +39,7 @@ _WORD = re.compile(r"\w+")
 class Rendition:
     kind: Kind
     text: str
+    fault: FeedError | None = None  # what kept a part of the text from us
 
 
 def read_document(data: bytes, content_type: str = "", wrappings: int = 0) -> Rendition:
@@ -47,25 +48,33 @@ def read_document(data: bytes, content_type: str = "", wrappings: int = 0) -> Re
     if data.startswith(GZIP_MARK):
         return read_document(inflate(data), content_type, wrappings + 1)
     charset = named[1] if (named := _CHARSET.search(content_type)) else None
-    match kind_of(data, content_type):
+    match kind_of(data, content_type):  # the first three's libraries are slow to import, and most feeds need none
         case "pdf":
-            from notesieve.shared.feeds.documents.pdf import (
-                pdf_text,  # pypdf is slow to import, and most feeds never need it
-            )
+            from notesieve.shared.feeds.documents.pdf import pdf_text
 
-            return Rendition("pdf", pdf_text(data))
+            return Rendition("pdf", *pdf_text(data))
+        case "docx":
+            from notesieve.shared.feeds.documents.word import word_text
+
+            return Rendition("docx", word_text(data, lambda part: read_document(part, "", wrappings + 2).text))
+        case "xlsx":
+            from notesieve.shared.feeds.documents.excel import excel_text
+
+            return Rendition("xlsx", excel_text(data))
         case "rtf":
             data = decode(data).encode() if evident_codec(data) else data
             return Rendition("rtf", rtf_text(data))
         case "html":
             return Rendition("html", html_text(decode_markup(data, charset)))
         case "cda":
-            return Rendition("cda", cda_text(parse_xml(decode_markup(data, charset)), wrappings))
+            return replace(cda_body(parse_xml(decode_markup(data, charset)), wrappings), kind="cda")
         case "plain":
             return Rendition("plain", _plain_text(data, charset, content_type))
 
 
 def kind_of(data: bytes, content_type: str = "") -> Kind:
+    if data.startswith(ZIP_MARK):
+        return office_kind(data)
     for mark, reason, what in _NOT_TEXT:
         if re.match(mark, data, re.DOTALL):
             raise FeedError(reason, f"the document is {what}")
@@ -88,23 +97,27 @@ def _plain_text(data: bytes, charset: str | None, content_type: str) -> str:
     if "pdf" in content_type.lower() and len(text.split(maxsplit=3)) < 3:
         raise FeedError("bad_attachment", "the attachment is said to be a PDF, and is neither that nor text")
     if len(_CONTROL.findall(text.rstrip("\0"), 0, 4096)) > 1 + min(len(text), 4096) // 50:
-        raise FeedError("unsupported_format", "the document is binary: not text, HTML, RTF, PDF or C-CDA")
+        raise FeedError("unsupported_format", "the document is binary: not text, HTML, RTF, PDF, Word, Excel or C-CDA")
     return text
 
 
-def cda_text(document: Element, wrappings: int = 0) -> str:
+def cda_text(document: Element) -> str:
+    return cda_body(document).text
+
+
+def cda_body(document: Element, wrappings: int = 0) -> Rendition:
     body = document.find(".//{*}nonXMLBody/{*}text")
     if body is None:
-        return narrative_text(document)
+        return Rendition("cda", narrative_text(document))
     content = "".join([body.text or "", *(child.tail or "" for child in body)])
     if not content.strip():
         if body.find("{*}reference") is None:
-            return ""
+            return Rendition("cda", "")
         raise FeedError("unresolved_attachment", "the document's body only names a file or URL, which is never opened")
     if body.get("representation", "").upper() != "B64":
-        return read_document(content.encode(), body.get("mediaType", ""), wrappings + 1).text
+        return read_document(content.encode(), body.get("mediaType", ""), wrappings + 1)
     data = inflate(from_base64(content)) if body.get("compression") else from_base64(content)
-    return read_document(data, f"{body.get('mediaType', '')}; charset={body.get('charset', '')}", wrappings + 1).text
+    return read_document(data, f"{body.get('mediaType', '')}; charset={body.get('charset', '')}", wrappings + 1)
 
 
 def merge_renditions(documents: Sequence[Rendition]) -> str:

@@ -1,79 +1,50 @@
-"""The text layer of a PDF."""
+"""The text of a PDF, and which of its pages have none that can be read."""
 
-import logging
-from io import BytesIO
+from collections.abc import Iterator
 
-import pypdf
-from pypdf.errors import DependencyError, FileNotDecryptedError, LimitReachedError
+from pdfminer.pdfdocument import PDFEncryptionError
 
 from notesieve.shared.feeds.documents.glyphs import as_shown
-from notesieve.shared.feeds.limits import (
-    MAX_PDF_OPERATIONS,
-    MAX_PDF_PAGES,
-    MAX_PDF_STREAM_BYTES,
-    MEBIBYTE,
-    check_length,
-)
+from notesieve.shared.feeds.documents.pdf_objects import damaged, open_pages
+from notesieve.shared.feeds.documents.pdf_page import UNKNOWN, PageReader
+from notesieve.shared.feeds.documents.reading_order import page_text
+from notesieve.shared.feeds.limits import check_length
 from notesieve.shared.feeds.outcomes import FeedError
 
-_LIMITS = {
-    f"{kind}_maximum_output_length": MAX_PDF_STREAM_BYTES
-    for kind in ("zlib", "lzw", "run_length", "brotli", "ascii85", "array_based_stream")
-}
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xa0": " ", "\0": ""})
-
-logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the file
-
-
-class _OverBudget(BaseException):
-    """Not an Exception, as pypdf passes over those inside a form and goes on."""
+_STAMP_LETTERS = 100  # a scan may still carry a line of text, such as a fax's header or a page number
+_PAGES_NAMED = 10
 
 
-class _Budget:
-    """Pages can share streams and call forms, so a small file can ask for any amount of work."""
-
-    def __init__(self) -> None:
-        self._left = MAX_PDF_OPERATIONS
-
-    def spend(self, operations: int) -> None:
-        self._left -= operations
-        if self._left < 0:
-            raise _OverBudget
-
-    def visit(self, _operator: bytes, operands: list[object], *_matrices: object) -> None:
-        self.spend(1 + sum(len(operand) // 8 for operand in operands if isinstance(operand, list | bytes | str)))
-
-
-def pdf_text(data: bytes) -> str:
+def pdf_text(data: bytes) -> tuple[str, FeedError | None]:
+    """Return the text, and the fault that names any scanned pages among those that were read."""
     try:
-        with pypdf.apply_configuration(
-            None, jbig2dec_binary=None, stream_parsing_work_maximum_count=MAX_PDF_OPERATIONS // 2, **_LIMITS
-        ):
-            text = "\n".join(_pages(data))
+        pages = list(_pages(data))
     except FeedError:
         raise
-    except (_OverBudget, LimitReachedError):
-        limits = f"{MAX_PDF_STREAM_BYTES // MEBIBYTE} MiB a stream or {MAX_PDF_OPERATIONS:,} drawing operations"
-        raise FeedError("too_large", f"the PDF expands past the limit of {limits}") from None
-    except (FileNotDecryptedError, DependencyError):
+    except PDFEncryptionError:
         raise FeedError("bad_attachment", "the PDF is encrypted") from None
-    except Exception:  # on a damaged file, pypdf raises whatever its parser trips over
-        raise FeedError("bad_attachment", "the PDF is damaged") from None
+    except Exception:  # on a damaged file, pdfminer raises whatever its parser trips over
+        raise damaged() from None
+    text = as_shown("\n".join(text for text, _ in pages if text).translate(_LIGATURES), None)
     if not any(map(str.isalnum, text)):
         raise FeedError("no_text_layer", "the PDF has no text layer; if it is a scan, it needs OCR")
-    return as_shown(text.translate(_LIGATURES), None)
+    scans = [str(number) for number, (_, is_scan) in enumerate(pages, 1) if is_scan]
+    named = ("page " if len(scans) == 1 else "pages ") + ", ".join(scans[:_PAGES_NAMED])
+    named += f" and {len(scans) - _PAGES_NAMED} more" if len(scans) > _PAGES_NAMED else ""
+    fault = FeedError("no_text_layer", f"the PDF has no text layer on {named}; a scan needs OCR. The rest was read")
+    return text, fault if scans else None
 
 
-def _pages(data: bytes) -> list[str]:
-    pages = pypdf.PdfReader(BytesIO(data)).pages
-    if len(pages) > MAX_PDF_PAGES:
-        raise FeedError("too_large", f"the PDF has more than the limit of {MAX_PDF_PAGES:,} pages")
-    budget = _Budget()
-    texts = []
+def _pages(data: bytes) -> Iterator[tuple[str, bool]]:
+    """Yield each page's text, and whether the page shows what we can't read."""
+    reader = PageReader()
     length = 0
-    for page in pages:
-        contents = page.get_contents()
-        budget.spend(0 if contents is None else len(contents.get_data()) // 16)  # before the slow parsing
-        texts.append(page.extract_text(visitor_operand_before=budget.visit))
-        check_length(length := length + len(texts[-1]))
-    return texts
+    for page in open_pages(data):
+        text = "\n\n".join(page_text(words) for words in reader.read(page) if words)
+        check_length(length := length + len(text))
+        letters = sum(map(str.isalnum, text))
+        left, bottom, right, top = page.mediabox
+        is_mostly_picture = reader.pictured_area > abs((right - left) * (top - bottom)) / 2
+        is_scan = (is_mostly_picture and letters < _STAMP_LETTERS) or (reader.pictured_area > 0 and not letters)
+        yield text, is_scan or text.count(UNKNOWN) > letters

@@ -125,7 +125,7 @@ def locked():
         (pdf("Gout")[:200], "bad_attachment", "damaged"),
         (locked(), "bad_attachment", "encrypted"),
         (rtf("Has no fever or")[:-1], "bad_attachment", "cut short"),
-        (b"PK\x03\x04....", "unsupported_format", "Office"),
+        (b"\xd0\xcf\x11\xe0....", "unsupported_format", "Office"),
         (bytes(range(256)) * 4, "unsupported_format", "binary"),
     ],
     ids=range(6),
