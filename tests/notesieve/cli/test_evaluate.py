@@ -72,3 +72,14 @@ def test_strong_events_that_people_may_have_corrected_are_scored_with_a_warning(
     strong, _ = events_of("Has gout.", ("gout", "strong", "present"))
     (tmp_path / "events.jsonl").write_text(strong.model_dump_json())
     assert "warning: 1 of these notes are events that notesieve wrote" in evaluate(tmp_path / "events.jsonl").stderr
+
+
+def test_what_a_sites_terms_add_or_silence_holds_under_every_filter(corpus, tmp_path):
+    (corpus / "a.ann").write_text(
+        "T1\tmedication 29 38\ttamoxifen\nT2\tmedication 0 3\tShe\nT3\tmedication 19 22\tShe\n"
+    )
+    (tmp_path / "terms.csv").write_text("text,label\nShe,medication\ntamoxifen,none\n")
+    flags = ["--terms", tmp_path / "terms.csv", "--types", "medication", "--html", tmp_path / "report.html"]
+    overall = json.loads(evaluate(corpus, "--json", *flags).stdout)["overall"]
+    kept = {stage: outcome["recall"]["count"] for stage, outcome in overall.items()}
+    assert kept == {"ner": 3, "threshold": 2, "temperature": 2, "paper_tree": 2, "notesieve": 2}

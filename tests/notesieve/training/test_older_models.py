@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -120,6 +121,27 @@ def test_fit_takes_a_pickled_model_and_then_the_model_of_the_bundle_that_it_is_g
     first, second = (Bundle.open(tmp_path / name) for name in ("first", "second"))
     assert first.labels == ("problem",)
     assert second.model.fingerprint == first.model.fingerprint
+
+
+@pytest.mark.parametrize("only_pickled", [True, False])
+def test_the_hubs_pickle_is_fetched_only_for_want_of_safetensors(bert, tmp_path, monkeypatch, only_pickled):
+    snapshot = tmp_path / "commit"
+    snapshot.mkdir()
+    if only_pickled:
+        pickled(bert)
+    else:
+        (bert / "pytorch_model.bin").touch()
+
+    def download(name, allow_patterns, **_):
+        for path in (path for pattern in allow_patterns for path in bert.glob(pattern)):
+            shutil.copy(path, snapshot)
+        return snapshot
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    ner = Ner.open("clinic/bert", with_lexicon=False)
+    assert (snapshot / "pytorch_model.bin").exists() == only_pickled
+    assert ("ner/model.safetensors" in ner.files()) == only_pickled
+    assert ner.source.hub_name == (None if only_pickled else "clinic/bert")
 
 
 class Intruder:
