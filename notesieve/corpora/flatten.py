@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from notesieve.corpora.drafts import CorpusDraft, DraftSpan
+from notesieve.corpora.drafts import CorpusDraft, DraftSpan, in_code_points, is_aligned
 from notesieve.corpora.notes import AnnotatedNote, Mention
-from notesieve.corpora.offsets import in_code_points, is_aligned
 from notesieve.corpora.report import Irregularity, ReadingReport
 
 

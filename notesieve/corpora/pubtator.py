@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from notesieve.corpora.drafts import CorpusDraft, DraftSpan
+from notesieve.corpora.drafts import CorpusDraft, DraftSpan, is_aligned
 from notesieve.corpora.files import corpus_name, placed_lines
-from notesieve.corpora.offsets import is_aligned
 from notesieve.shared.errors import CorpusError
 
 PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")

@@ -11,10 +11,9 @@ import numpy as np
 from notesieve.assertions.score import AssertionScores, score_entities, score_on_gold_spans
 from notesieve.consumer.arrays import Bools
 from notesieve.evaluation.calibration import Calibration, calibration
-from notesieve.evaluation.curves import CurvePoint, read_curve
 from notesieve.evaluation.entity_types import type_warnings
 from notesieve.evaluation.matching import Matching
-from notesieve.evaluation.scores import Errors, Lead, Outcome, Scorer, errors, lookalikes_passed
+from notesieve.evaluation.scores import CurvePoint, Errors, Lead, Outcome, Scorer, errors, lookalikes_passed, read_curve
 from notesieve.evaluation.trial import Trial
 from notesieve.measures.bootstrap import DRAWS, Bootstrap, Share
 

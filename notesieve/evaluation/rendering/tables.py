@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from notesieve.assertions.score import AssertionScores
 from notesieve.evaluation.calibration import Calibration
-from notesieve.evaluation.curves import CurvePoint
 from notesieve.evaluation.rendering.cells import (
     NOTHING,
     Cell,
@@ -20,7 +19,7 @@ from notesieve.evaluation.rendering.cells import (
     stage_name,
 )
 from notesieve.evaluation.report import EXACT_LOSSES, NER, SERVED, AtBudget, Report
-from notesieve.evaluation.scores import Outcome
+from notesieve.evaluation.scores import CurvePoint, Outcome
 from notesieve.measures.bootstrap import Scores
 
 Figures = TypeVar("Figures")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from notesieve.evaluation.curves import read_curve
+from notesieve.evaluation.scores import read_curve
 from notesieve.measures.bootstrap import Bootstrap, ratio, share
 
 
