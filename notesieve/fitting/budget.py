@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.stats import beta
 
 from notesieve.consumer.arrays import Bools, Floats
 from notesieve.fitting.trees import Grown
+from notesieve.measures.intervals import effective_count, upper_bound
 from notesieve.measures.samples import Samples
 
 # A type with fewer right predictions than this flags nothing: its loss can't be estimated.
@@ -57,34 +57,13 @@ def below_cuts(score: Floats, label: np.ndarray, labels: Sequence[str], cuts: Ma
     return weak
 
 
-def share_with_interval(flagged: Bools, samples: Samples) -> tuple[float, float, float]:
-    """The share flagged, and its 95% interval."""
-    share, count = np.average(flagged, weights=samples.weight), _effective_count(flagged, samples)
-    low = beta.ppf(0.025, share * count, (1 - share) * count + 1) if share > 0 else 0.0
-    return float(share), float(low), _upper_bound(share, count, 0.975)
-
-
 def _highest_cut(score: Floats, right: Samples, share: float, confident: bool) -> float:
     if confident:
-        count = _effective_count(score < _highest_cut(score, right, share, confident=False), right)
-        if _upper_bound(0, count, 0.95) >= share:
+        count = effective_count(score < _highest_cut(score, right, share, confident=False), right)
+        if upper_bound(0, count, 0.95) >= share:
             return _FLAG_NOTHING
-        share = brentq(lambda lost: _upper_bound(lost, count, 0.95) - share, 0, share)
+        share = brentq(lambda lost: upper_bound(lost, count, 0.95) - share, 0, share)
     # A new score falls below the k-th lowest of n with probability k / (n + 1).
     order = np.argsort(score)
     affordable = np.cumsum(right.weight[order]) <= share * (right.weight.sum() + right.weight.mean())
     return float(score[order][affordable].max(initial=_FLAG_NOTHING))
-
-
-def _upper_bound(share: float, count: float, confidence: float) -> float:
-    """Clopper and Pearson's."""
-    return float(beta.ppf(confidence, share * count + 1, (1 - share) * count)) if share < 1 else 1.0
-
-
-def _effective_count(flagged: Bools, samples: Samples) -> float:
-    """How many independent predictions would tell as much as these, which are weighted and come in notes."""
-    weight = samples.weight / samples.weight.sum()
-    share = float(weight @ flagged)
-    between_notes = float((np.bincount(samples.note, weight * (flagged - share)) ** 2).sum())
-    independent = 1 / float((weight**2).sum())
-    return min(share * (1 - share) / between_notes, independent) if between_notes > 1e-12 else independent

@@ -5,8 +5,9 @@ from rich.table import Table
 from rich.text import Text
 
 from notesieve.consumer.arrays import Bools
-from notesieve.fitting.budget import FEWEST_RIGHT, share_with_interval
+from notesieve.fitting.budget import FEWEST_RIGHT
 from notesieve.fitting.fit import Fitted
+from notesieve.measures.intervals import share_with_interval
 
 
 def summary(fitted: Fitted) -> Table:

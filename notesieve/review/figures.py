@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats
-from notesieve.fitting.budget import share_with_interval
+from notesieve.measures.intervals import share_with_interval
 from notesieve.measures.samples import Samples
 from notesieve.review.ledger import Snapshot
 from notesieve.review.weights import reviewed_samples
