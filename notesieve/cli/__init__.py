@@ -20,7 +20,8 @@ from notesieve.cli import (
     train,
     worker,
 )
-from notesieve.shared.errors import NotesieveError
+from notesieve.shared.errors import ConfigError, NotesieveError
+from notesieve.shared.light import install_advice
 
 # Typer's own tracebacks can show local variables, and so a note's text.
 app = typer.Typer(
@@ -65,6 +66,9 @@ def _options(
 def main(commands: typer.Typer = app) -> None:
     try:
         commands()
-    except NotesieveError as error:
-        print(f"notesieve: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+    except (NotesieveError, ModuleNotFoundError) as error:
+        failure = ConfigError(advice) if (advice := install_advice(error)) else error
+        if not isinstance(failure, NotesieveError):
+            raise
+        print(f"notesieve: {failure}", file=sys.stderr)
+        sys.exit(failure.exit_status)
