@@ -52,12 +52,14 @@ class Inputs:
         self.place = ""  # where the latest note came from
 
     def __iter__(self) -> Iterator["Note"]:
-        from notesieve.producer.inputs import read_input
+        from notesieve.producer.inputs import Patients, read_input
         from notesieve.shared.feeds import Skipped, Unreadable
+        from notesieve.shared.feeds.history import History
 
+        history, patients = History(), Patients()
         for file in self._files:
             before, notes_before = self.read_bytes, self.notes
-            for outcome, position in read_input(file, self.options):
+            for outcome, position in read_input(file, self.options, history):
                 self.read_bytes = before + position
                 if isinstance(outcome, Skipped):
                     self.skipped[outcome.reason] += 1
@@ -70,6 +72,8 @@ class Inputs:
                 else:
                     self.notes += 1
                     self.place = f"{file.path}, note {self.notes - notes_before}"
+                    if patients.clashes(outcome):
+                        warn(f"{self.place}: has the same id as a note of a different patient, and counts as its edit")
                     yield outcome
             self.read_bytes = before + (file.size or 0)
 
