@@ -1,6 +1,7 @@
 """The CPU's fast path: the fused graph in ONNX Runtime, built once and kept in a cache."""
 
 import contextlib
+import hashlib
 import os
 from pathlib import Path
 
@@ -22,6 +23,10 @@ _WEIGHT_BITS = 7
 # Part of the cached file's name: raise it when `build_graph` changes.
 _GRAPH_VERSION = 1
 
+# A cached graph ends with its checksum, as the model's `doc_string`: these bytes open that field, for 64 digits.
+_SEAL_OPENING = b"\x32\x40"
+_SEAL_BYTES = len(_SEAL_OPENING) + 64
+
 
 def onnx_reader(model: NerModel, int8: bool) -> ReadWindow:
     session = _open_session(model, _WEIGHT_BITS if int8 else None)
@@ -42,15 +47,25 @@ def _open_session(model: NerModel, weight_bits: int | None) -> onnxruntime.Infer
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it comes fused
     providers = ["CPUExecutionProvider"]
     name = f"{model.fingerprint[:32]}-{weight_bits or 32}bit-v{_GRAPH_VERSION}.onnx"
-    with contextlib.suppress(Exception):  # not built yet, or damaged
-        return onnxruntime.InferenceSession(_cache_folder() / name, options, providers)
-
     try:
-        return onnxruntime.InferenceSession(_built_graph(model, weight_bits, name), options, providers)
+        graph = _cached_graph(name) or _built_graph(model, weight_bits, name)
+        return onnxruntime.InferenceSession(graph, options, providers)
     except Unsupported:
         raise
     except Exception as error:  # the runtime's errors share no base class
         raise Unsupported(f"ONNX Runtime could not load the graph ({error})") from error
+
+
+def _cached_graph(name: str) -> Path | None:
+    """Gives the file only if it is whole, since the runtime loads a graph with damaged weights and says nothing."""
+    try:
+        for partial in _cache_folder().glob(f"{name}.*"):  # of a process that was killed as it wrote
+            with contextlib.suppress(OSError):
+                partial.unlink()
+        stored = memoryview((_cache_folder() / name).read_bytes())
+    except (OSError, RuntimeError):
+        return None
+    return _cache_folder() / name if stored[-_SEAL_BYTES:] == _seal(stored[:-_SEAL_BYTES]) else None
 
 
 def _built_graph(model: NerModel, weight_bits: int | None, name: str) -> Path | bytes:
@@ -61,10 +76,18 @@ def _built_graph(model: NerModel, weight_bits: int | None, name: str) -> Path | 
     try:
         _cache_folder().mkdir(parents=True, exist_ok=True)
         partial = _cache_folder() / f"{name}.{os.urandom(8).hex()}"
-        partial.write_bytes(graph)
-        return partial.replace(_cache_folder() / name)
+        try:
+            with partial.open("wb") as file:
+                file.writelines([graph, _seal(graph)])
+            return partial.replace(_cache_folder() / name)
+        finally:
+            partial.unlink(missing_ok=True)
     except (OSError, RuntimeError):  # with no writable home, every start builds it
         return graph
+
+
+def _seal(graph: bytes | memoryview) -> bytes:
+    return _SEAL_OPENING + hashlib.sha256(graph).hexdigest().encode()
 
 
 def _cache_folder() -> Path:
