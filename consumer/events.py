@@ -3,25 +3,55 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, get_args
 
+from notesieve.consumer.parts import ResultTooLarge, in_parts
 from notesieve.consumer.results import Entity, Result, Summary
-from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import EntityEvent, Note, ResultEvent, SummaryEvent, Verdict
 
+__all__ = ["VERDICTS", "Outline", "ResultTooLarge", "digest", "encode", "outlines", "result_events", "revision_of"]
+
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
-_WIDEST_PART_NUMBER = 999_999
-_LEAST_ROOM = 64  # bytes left in a part for entities and text, below which splitting is hopeless
 
 
-class ResultTooLarge(NotesieveError):
-    """What every part must repeat, or one entity, is larger than a record may be."""
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """An event whose entities are built one at a time, since all of a long note's would not fit in memory."""
+
+    head: ResultEvent  # with no entities
+    entities: Sequence[Entity]
+
+    def id_of(self, entity: Entity) -> str:
+        return entity_id(self.head.result_id, entity)
+
+    def event_of(self, entity: Entity) -> EntityEvent:
+        return EntityEvent.model_validate(_entity_fields(self.head.result_id, entity), from_attributes=True)
+
+    def entity_events(self) -> Iterator[EntityEvent]:
+        return map(self.event_of, self.entities)
+
+    def whole(self) -> ResultEvent:
+        return self.head.model_copy(update={"entities": list(self.entity_events())})
 
 
 def result_events(
     result: Result, *, bundle: str, backend: str, timestamp_ms: int, include_text: bool = False
 ) -> list[ResultEvent]:
-    """The note's strong and weak events, whole, and then those that retract a note that it replaces.
+    """Gives the events of `outlines`, whole."""
+    found = outlines(result, bundle=bundle, backend=backend, timestamp_ms=timestamp_ms, include_text=include_text)
+    return [outline.whole() for outline in found]
+
+
+def encode(event: ResultEvent, max_bytes: int) -> list[bytes]:
+    """Gives a whole event as UTF-8 JSON, in as many parts as it takes to keep each within `max_bytes`."""
+    return [bytes(part) for part in in_parts(event, event.entities, max_bytes)]
+
+
+def outlines(
+    result: Result, *, bundle: str, backend: str, timestamp_ms: int, include_text: bool = False
+) -> list[Outline]:
+    """The note's strong and weak events, and then those that retract a note that it replaces.
 
     `timestamp_ms` is the Kafka timestamp of the note's record, or what stands in for it: the revision of a note that
     has none.
@@ -56,7 +86,7 @@ def entity_id(result_id: str, entity: Entity) -> str:
     return hashlib.sha256(f"{result_id} {entity.start} {entity.end} {entity.label}".encode()).hexdigest()[:32]
 
 
-def _pair(result: Result, revision: int, bundle: str, backend: str, include_text: bool) -> list[ResultEvent]:
+def _pair(result: Result, revision: int, bundle: str, backend: str, include_text: bool) -> list[Outline]:
     note = result.note
     text_sha256 = hashlib.sha256(note.text.encode()).hexdigest()
     # A retraction may repeat the revision and the text of the result that it withdraws, but must not share its id.
@@ -81,16 +111,13 @@ def _pair(result: Result, revision: int, bundle: str, backend: str, include_text
         "text_sha256": text_sha256,
         "text": note.text if include_text else None,
     }
-    fields: dict[Verdict, list[dict[str, Any]]] = {verdict: [] for verdict in VERDICTS}
-    for entity in result.entities:
-        fields[entity.verdict].append(_entity_fields(result_id, entity))
-    # One call for each event builds its nested models without returning to Python.
     summaries = {"strong": result.summary and _summary_fields(result_id, result.summary), "weak": None}
     return [
-        ResultEvent.model_validate(
-            {**common, "verdict": key, "summary": summaries[key], "entities": fields[key]}, from_attributes=True
+        Outline(
+            ResultEvent.model_validate({**common, "verdict": verdict, "summary": summaries[verdict], "entities": []}),
+            [entity for entity in result.entities if entity.verdict == verdict],
         )
-        for key in VERDICTS
+        for verdict in VERDICTS
     ]
 
 
@@ -110,61 +137,9 @@ def _entity_fields(result_id: str, entity: Entity) -> dict[str, Any]:
         "ner_score": entity.ner_score,
         "assertion": entity.assertion,
         "section": entity.section,
-        "path": entity.path if entity.path or entity.verdict == "weak" else None,
+        "path": tuple(entity.path) if entity.path or entity.verdict == "weak" else None,
         "reasons": entity.reasons,
         "origin": entity.origin,
         "attributes": entity.attributes,
         "concepts": entity.concepts,
     }
-
-
-def encode(event: ResultEvent, max_bytes: int) -> list[bytes]:
-    """The event as UTF-8 JSON, in as many numbered parts as it takes to keep each within `max_bytes`.
-
-    The parts' `entities`, joined in order, are the event's; and so is their `text`, where the event has one.
-    """
-    whole = _json(event)
-    if len(whole) <= max_bytes:
-        return [whole]
-    blank: dict[str, Any] = {"entities": [], "text": None if event.text is None else ""}
-    widest = {"part": _WIDEST_PART_NUMBER, "parts": _WIDEST_PART_NUMBER}
-    room = max_bytes - len(_json(event.model_copy(update=blank | widest)))
-    if room < _LEAST_ROOM:
-        raise ResultTooLarge(f"the note's ids and metadata alone fill a record of {max_bytes} bytes")
-    contents: list[dict[str, Any]] = [{"entities": run} for run in _entity_runs(event.entities, room)]
-    contents += [{"text": piece} for piece in _text_pieces(event.text or "", room)]
-    return [
-        _json(event.model_copy(update={**blank, **content, "part": number, "parts": len(contents)}))
-        for number, content in enumerate(contents, start=1)
-    ]
-
-
-def _entity_runs(entities: Sequence[EntityEvent], room: int) -> Iterator[list[EntityEvent]]:
-    run: list[EntityEvent] = []
-    used = 0
-    for entity in entities:
-        size = len(_json(entity)) + len(",")
-        if size > room:
-            raise ResultTooLarge(f"one entity takes {size} bytes, and a record has room for {room}")
-        if used + size > room:
-            yield run
-            run, used = [], 0
-        run.append(entity)
-        used += size
-    if run:
-        yield run
-
-
-def _text_pieces(text: str, room: int) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        length = min(room, len(text) - start)
-        # In JSON a character takes from one to six bytes.
-        while (size := len(json.dumps(text[start : start + length], ensure_ascii=False).encode())) > room:
-            length = length * room // size
-        yield text[start : start + length]
-        start += length
-
-
-def _json(event: ResultEvent | EntityEvent) -> bytes:
-    return event.__pydantic_serializer__.to_json(event)

@@ -1,7 +1,7 @@
 """Time by stage."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # `encode` runs beside the others, so their sum can be more than the time that passed.
@@ -20,11 +20,14 @@ STAGES = (
 
 
 class Stopwatch:
-    def __init__(self) -> None:
+    def __init__(self, checkpoint: Callable[[], None] = lambda: None) -> None:
+        """`checkpoint` is called before each slice of work, and may raise to end the work there."""
         self.seconds = dict.fromkeys(STAGES, 0.0)
+        self.checkpoint = checkpoint
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
+        self.checkpoint()
         started = time.perf_counter()
         yield
-        self.seconds[name] += time.perf_counter() - started
+        self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - started

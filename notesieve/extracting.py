@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 
 from notesieve.batches import batches
 from notesieve.consumer.events import ResultTooLarge, encode, result_events
+from notesieve.consumer.isolation import check_pipeline
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.results import Result
 from notesieve.consumer.worker.bundles import load_pipeline
-from notesieve.consumer.worker.infer import check_pipeline
 from notesieve.display.card import card, legend
 from notesieve.display.output import console, until_output_closes, warn, write_lines
 from notesieve.inputs import Inputs

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from notesieve.consumer.events import VERDICTS
+from notesieve.consumer.events import Outline
 from notesieve.consumer.metrics.feeds import feed_of
 from notesieve.consumer.results import Result
-from notesieve.shared.events import ResultEvent
 from notesieve.shared.settings import Settings
 from notesieve.shared.stream_events import AuditEvent
 
@@ -18,19 +17,19 @@ def is_sampled(entity_id: str, rate: float) -> bool:
 
 
 def audit_events(
-    result: Result, events: Sequence[ResultEvent], feature_names: Sequence[str], settings: Settings
+    result: Result, outlines: Sequence[Outline], feature_names: Sequence[str], settings: Settings
 ) -> Iterator[AuditEvent]:
-    """`events` are the result's own, which start with its strong and its weak one."""
-    for event in events[: len(VERDICTS)]:
+    for outline in outlines:
+        event = outline.head
         rate = settings.audit_strong_rate if event.verdict == "strong" else settings.audit_weak_rate
-        entities = (entity for entity in result.entities if entity.verdict == event.verdict)
-        for entity, published in zip(entities, event.entities, strict=True):
-            # Reviews measure and repair the model's filter, and a site's terms have gone round it.
-            if entity.origin == "terms" or not is_sampled(published.id, rate):
+        for entity in outline.entities:
+            # Reviews measure and repair the model's filter. A site's terms have gone round it, and a lean entity has
+            # no features to repair it with.
+            if entity.origin == "terms" or not len(entity.features) or not is_sampled(outline.id_of(entity), rate):
                 continue
             start = max(entity.start - _CONTEXT_CHARACTERS, 0)
             yield AuditEvent(
-                entity=published,
+                entity=outline.event_of(entity),
                 verdict=event.verdict,
                 result_id=event.result_id,
                 note_id=event.note_id,

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 
 from notesieve.consumer.bundle.manifest import MANIFEST_FILE
+from notesieve.consumer.isolation import check_pipeline
 from notesieve.consumer.metrics import Metrics
 from notesieve.consumer.pipeline import Pipeline
-from notesieve.consumer.worker.infer import check_pipeline
 from notesieve.shared.logs import describe, get_logger
 from notesieve.shared.settings import ModelSettings
 

@@ -18,6 +18,8 @@ log = get_logger(__name__)
 
 _CALL_SECONDS = 5.0
 _TRANSACTION_MS = 20_000  # nothing slow happens in one, and readers wait this long for a dead worker's
+_BYTES_A_TRANSACTION = 32 * 2**20  # that even a slow cluster takes in that time
+_LONGEST_TRANSACTION_MS = 900_000  # a broker's default limit
 _FRAMING_BYTES = 1024
 _QUEUE_KILOBYTES = 32_768  # and room for one more record, however large
 _LARGEST_BATCH_BYTES = 900_000
@@ -81,10 +83,11 @@ class Sink(ABC):
             self._undelivered.append((message.topic() or "", error))
 
     def _produce(self, record: Outgoing) -> None:
+        value = bytes(record.value)
         while True:
             try:
                 return self.producer.produce(
-                    record.topic, record.value, record.key, headers=record.headers, timestamp=record.timestamp
+                    record.topic, value, record.key, headers=record.headers, timestamp=record.timestamp
                 )
             except BufferError:
                 with self._waiting(_CALL_SECONDS):
@@ -122,9 +125,11 @@ class Sink(ABC):
 
 
 class _Transactional(Sink):
+    _timeout_ms = _TRANSACTION_MS
+
     def _connect(self) -> None:
         """Also fences an earlier holder of the id, and aborts what it left open."""
-        self._create_producer({"transactional.id": self._identity, "transaction.timeout.ms": _TRANSACTION_MS})
+        self._create_producer({"transactional.id": self._identity, "transaction.timeout.ms": self._timeout_ms})
         try:
             self.producer.init_transactions(self._settings.broker_timeout)
         except KafkaException as raised:
@@ -136,6 +141,7 @@ class _Transactional(Sink):
             ) from None
 
     def _commit(self, records: Sequence[Outgoing], offsets: list[TopicPartition], membership: object) -> None:
+        self._allow_time_for(records)
         self.producer.begin_transaction()
         try:
             for record in records:
@@ -146,6 +152,14 @@ class _Transactional(Sink):
             if not error.args[0].fatal():
                 self._abort()
             raise
+
+    def _allow_time_for(self, records: Sequence[Outgoing]) -> None:
+        """One note can give hundreds of megabytes, and only a new producer can have another timeout."""
+        turns = 1 + sum(len(record.value) for record in records) // _BYTES_A_TRANSACTION
+        timeout_ms = min(turns * _TRANSACTION_MS, _LONGEST_TRANSACTION_MS)
+        if timeout_ms != self._timeout_ms:
+            self._timeout_ms = timeout_ms
+            self._connect()
 
     def _abort(self) -> None:
         try:

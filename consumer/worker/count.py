@@ -13,13 +13,6 @@ from notesieve.shared.logs import get_logger
 log = get_logger(__name__)
 
 
-class LoopStopwatch(Stopwatch):
-    """Times the stages that lie outside the pipeline."""
-
-    def __init__(self) -> None:
-        self.seconds = dict.fromkeys(("read", "serialise", "commit"), 0.0)
-
-
 def count(
     metrics: Metrics, batch: Batch, decoded: Decoded, inferred: Inferred, outputs: Outputs, watch: Stopwatch
 ) -> None:
@@ -29,7 +22,7 @@ def count(
             metrics.latency.observe(max(now - received.record.timestamp / 1000, 0))
     for verdict, number in outputs.audited.items():
         metrics.audited.labels(verdict).inc(number)
-    for stage, seconds in (*watch.seconds.items(), *inferred.seconds.items()):
+    for stage, seconds in watch.seconds.items():
         metrics.stage_seconds.labels(stage).observe(seconds)
     metrics.batch_size.observe(len(batch.records))
     metrics.cache_hits.inc(inferred.cache_hits)

@@ -35,6 +35,8 @@ def _decode(records: Iterable[Record]) -> Decoded:
     for record in records:
         try:
             _decode_into(decoded, record)
+        except MemoryError:  # the worker's lack, and not the record's fault
+            raise
         except Exception as error:
             log.error("reader_raised", partition=record.partition, offset=record.offset, **describe(error))
             decoded.failures.append(Failure(record, "processing_failed", f"reading it raised {type(error).__name__}"))

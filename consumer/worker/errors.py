@@ -12,6 +12,14 @@ class Refused(Aborted):
     """The broker refused a record as too large. The next try makes smaller ones."""
 
 
+class Stopped(BaseException):
+    """The worker must stop, and the batch in hand would take too long. No `except Exception` takes it for poison."""
+
+
+class TopicReplaced(Exception):
+    """The notes topic was deleted and made again, so every position in it is void."""
+
+
 class Fenced(NotesieveError):
     """The broker accepts no more transactions from this process."""
 

@@ -5,12 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from notesieve.consumer.worker.errors import Stopped
 from notesieve.shared.kafka import broker_answers, create_admin
 from notesieve.shared.settings import Settings
 
 _PROBE_SECONDS = 2.0
 _PROBE_TIMEOUT = 5.0
 _OVERRUN_FACTOR = 3
+_SHARE_TO_FINISH = 1 / 3  # of shutdown_timeout: more than a paced batch takes, and it leaves time for one long slice
 
 
 class Health:
@@ -20,7 +22,31 @@ class Health:
         self._call_due: float | None = None
         self._broker_answers = False
         self.model_loaded = False
-        self.stopping = False  # not an Event, whose lock a signal handler could find taken
+        self._stop_asked: float | None = None  # not an Event, whose lock a signal handler could find taken
+
+    def ask_to_stop(self) -> None:
+        self._stop_asked = self._stop_asked or time.monotonic()
+
+    @property
+    def stopping(self) -> bool:
+        return self._stop_asked is not None
+
+    @property
+    def seconds_stopping(self) -> float:
+        return 0.0 if self._stop_asked is None else time.monotonic() - self._stop_asked
+
+    @property
+    def must_drop_work(self) -> bool:
+        return self.seconds_stopping > self._settings.shutdown_timeout * _SHARE_TO_FINISH
+
+    def heed_stop(self) -> None:
+        """Is called between slices of work."""
+        if self.must_drop_work:
+            raise Stopped
+
+    @property
+    def has_started(self) -> bool:
+        return self._last_beat is not None
 
     def beat(self) -> None:
         self._last_beat = time.monotonic()

@@ -1,17 +1,14 @@
-"""Notes to results. A note that raises is found by halving the batch, and costs its batch-mates nothing."""
+"""Notes to results. A note that raises becomes a failure, and costs its batch-mates nothing."""
 
-import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from notesieve.consumer.isolation import Raised, process_isolated
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.results import Result
-from notesieve.consumer.worker.errors import WorkerFault
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.consumer.worker.records import Failure, Received
-from notesieve.shared.errors import BackendError
-from notesieve.shared.events import Note
-from notesieve.shared.logs import describe, get_logger
+from notesieve.shared.logs import get_logger
 
 log = get_logger(__name__)
 
@@ -20,50 +17,21 @@ log = get_logger(__name__)
 class Inferred:
     results: list[tuple[Received, Result]] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by stage
     cache_hits: int = 0
     cache_misses: int = 0
 
 
-def infer(pipeline: Pipeline, notes: Sequence[Received]) -> Inferred:
-    inferred = Inferred()
-    if notes:
-        _infer_into(inferred, pipeline, notes)
+def infer(pipeline: Pipeline, notes: Sequence[Received], watch: Stopwatch) -> Inferred:
+    if not notes:
+        return Inferred()
+    hits, misses = pipeline.cache.hits, pipeline.cache.misses
+    outcomes = process_isolated(pipeline, [received.note for received in notes], watch)
+    inferred = Inferred(cache_hits=pipeline.cache.hits - hits, cache_misses=pipeline.cache.misses - misses)
+    for received, outcome in zip(notes, outcomes, strict=True):
+        if isinstance(outcome, Raised):
+            record = received.record
+            log.error("note_raised", partition=record.partition, offset=record.offset, **outcome.fields)
+            inferred.failures.append(received.failure("processing_failed", outcome.message))
+        else:
+            inferred.results.append((received, outcome))
     return inferred
-
-
-def check_pipeline(pipeline: Pipeline) -> None:
-    """Run before any note is blamed: raises if the pipeline fails on a plain one too."""
-    # The number keeps the cache from answering in the model's place.
-    probe = Note(note_id="probe", text=f"Tamoxifen was stopped for pneumonia on day {time.time_ns()}.")
-    try:
-        pipeline.process([probe])
-    except BackendError:
-        raise
-    except Exception as error:
-        log.error("probe_raised", **describe(error))
-        raise WorkerFault(f"the pipeline raises {type(error).__name__} even on a plain test note") from None
-
-
-def _infer_into(inferred: Inferred, pipeline: Pipeline, notes: Sequence[Received]) -> None:
-    try:
-        processed = pipeline.process([received.note for received in notes])
-    except BackendError:
-        raise
-    except Exception as error:
-        raised = describe(error)  # the exception itself would keep the failed batch's arrays alive
-    else:
-        inferred.results += zip(notes, processed.results, strict=True)
-        inferred.cache_hits += processed.cache_hits
-        inferred.cache_misses += processed.cache_misses
-        for stage, seconds in processed.seconds.items():
-            inferred.seconds[stage] += seconds
-        return
-    if len(notes) > 1:
-        middle = len(notes) // 2
-        _infer_into(inferred, pipeline, notes[:middle])
-        _infer_into(inferred, pipeline, notes[middle:])
-    else:
-        check_pipeline(pipeline)
-        log.error("note_raised", partition=notes[0].record.partition, offset=notes[0].record.offset, **raised)
-        inferred.failures.append(notes[0].failure("processing_failed", f"the pipeline raised {raised['error']}"))

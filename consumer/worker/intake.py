@@ -6,14 +6,15 @@ needs no seek: its records are simply taken again.
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from notesieve.consumer.metrics import Metrics
 from notesieve.consumer.worker.pace import Pace
 from notesieve.consumer.worker.quarantine import Batch, Mark
 from notesieve.consumer.worker.records import Record
+from notesieve.consumer.worker.topic_id import TopicId
 from notesieve.shared.kafka import create_consumer, failure, is_denied, user_properties
 from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import Settings
@@ -22,7 +23,7 @@ log = get_logger(__name__)
 
 _IDLE_SECONDS = 0.1
 _LOOKUP_SECONDS = 2.0
-_LAG_SECONDS = 1.0
+_LAG_SECONDS = _IDLE_CHECK_SECONDS = 1.0
 # After the last three the client may step over records that it could not unpack.
 _CANNOT_GO_ON = (KafkaError._FATAL, KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG, KafkaError._NOT_IMPLEMENTED)
 _CLASSIC = {
@@ -55,7 +56,8 @@ class Intake:
         self._held_bytes = 0
         self._progress: dict[int, _Progress] = {}
         self._unknown: set[int] = set()  # assigned, but their committed offsets are not read yet
-        self._lag_due = 0.0
+        self._topic_id = TopicId(settings)
+        self._lag_due = self._check_due = 0.0
         consumer.subscribe([self._topic], on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._lost)
 
     def take(self) -> Batch | None:
@@ -68,6 +70,8 @@ class Intake:
                 break
         # Read now: by the time of the commit, an evicted member's identity may have been reset to one that passes.
         membership = self._consumer.consumer_group_metadata()
+        if not self._topic_is_the_same():
+            return None
         self._learn_progress()
         self._report_lag()
         if self._unknown or not self._held:
@@ -103,12 +107,22 @@ class Intake:
             log.warning("consumer_error", code=error.name(), message=error.str())
         return True
 
+    def _topic_is_the_same(self) -> bool:
+        """Is asked after records are fetched and before they are served, so none can be from another topic."""
+        if not (self._held or self._unknown) and time.monotonic() < self._check_due:
+            return True
+        self._check_due = time.monotonic() + _IDLE_CHECK_SECONDS
+        if not (confirmed := self._topic_id.confirm()):
+            time.sleep(_IDLE_CHECK_SECONDS)
+        return confirmed
+
     def _hold(self, records: list[Record]) -> None:
         self._held = records
         self._held_bytes = sum(len(record.value or b"") for record in records)
 
     def _caught_up(self, partition: int, end: int) -> None:
-        self._learn_progress()
+        if self._unknown and self._topic_is_the_same():
+            self._learn_progress()
         if partition in self._progress and all(record.partition != partition for record in self._held):
             self._advance(partition, end, end)
 
@@ -127,15 +141,21 @@ class Intake:
             return
         try:
             asked = [TopicPartition(self._topic, number) for number in self._unknown]
-            answers = self._consumer.committed(asked, timeout=_LOOKUP_SECONDS)
+            for answer in self._consumer.committed(asked, timeout=_LOOKUP_SECONDS):
+                if answer.error is None:
+                    self._progress[answer.partition] = self._resume(answer)
+                    self._unknown.discard(answer.partition)
         except KafkaException as error:  # usual while a dead worker's transaction is still open
             log.info("awaiting_offsets", code=error.args[0].name())
-            return
-        for answer in answers:
-            if answer.error is None:
-                position = answer.offset if answer.offset >= 0 else None
-                self._progress[answer.partition] = _Progress(position, Mark.parse(answer.metadata))
-                self._unknown.discard(answer.partition)
+
+    def _resume(self, committed: TopicPartition) -> _Progress:
+        mark, topic_id = Mark.parse(committed.metadata), self._topic_id.value
+        if topic_id and mark.topic_id not in (None, topic_id):
+            self._consumer.seek(TopicPartition(self._topic, committed.partition, OFFSET_BEGINNING))
+            self._hold([record for record in self._held if record.partition != committed.partition])
+            log.error("notes_topic_replaced", topic=self._topic, partition=committed.partition)
+            return _Progress(None, Mark(topic_id=topic_id))
+        return _Progress(committed.offset if committed.offset >= 0 else None, replace(mark, topic_id=topic_id))
 
     def _watermarks(self, partition: int) -> tuple[int, int]:
         """As of the last fetch, and negative before the first."""

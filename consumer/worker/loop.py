@@ -6,16 +6,18 @@ from contextlib import closing, suppress
 
 from notesieve.consumer.metrics import Metrics
 from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.consumer.worker.bundles import Bundles, load_pipeline
 from notesieve.consumer.worker.commit import Sink, open_sink
-from notesieve.consumer.worker.count import LoopStopwatch, count
+from notesieve.consumer.worker.count import count
 from notesieve.consumer.worker.decode import decode
-from notesieve.consumer.worker.errors import Aborted, Refused
+from notesieve.consumer.worker.errors import Aborted, Refused, Stopped, TopicReplaced
 from notesieve.consumer.worker.health import Health
-from notesieve.consumer.worker.infer import check_pipeline, infer
+from notesieve.consumer.worker.infer import infer
 from notesieve.consumer.worker.intake import Intake, group_consumer
 from notesieve.consumer.worker.quarantine import Batch
 from notesieve.consumer.worker.serialise import serialise
+from notesieve.consumer.worker.trial import Trial
 from notesieve.shared.errors import BackendError, NotesieveError
 from notesieve.shared.kafka import BrokerError, await_broker, require_topics
 from notesieve.shared.logs import get_logger
@@ -36,11 +38,20 @@ class Worker:
         self._aborts = 0
 
     def stop(self) -> None:
-        """`run` returns once the batch in hand is committed. Safe in a signal handler or another thread."""
-        self.health.stopping = True
+        """`run` returns once the batch in hand is committed or dropped. Safe in a signal handler or another thread."""
+        self.health.ask_to_stop()
 
     def run(self, name: str) -> None:
         """`name` must be unique among the group's live workers."""
+        while not self.health.stopping:
+            try:
+                self._consume(name)
+            except TopicReplaced:  # only a new consumer forgets all that it knew of the old topic
+                log.error("notes_topic_replaced", topic=self.settings.notes_topic)
+            except Stopped:
+                log.info("batch_dropped")
+
+    def _consume(self, name: str) -> None:
         settings, health = self.settings, self.health
         with closing(group_consumer(settings)) as consumer:
             self.bundles.current()  # before joining the group, whose clock would not wait for a model
@@ -50,28 +61,23 @@ class Worker:
                 return
             sink = open_sink(settings, name, consumer, health.waiting)
             require_topics(sink.producer, _topics(settings), settings.broker_timeout)
-            intake = Intake(consumer, settings, self.metrics)
+            intake, trial = Intake(consumer, settings, self.metrics), Trial(sink, health)
             with health.watching_broker():
                 while not health.stopping:
                     health.beat()
                     self.metrics.last_poll.set_to_current_time()
                     pipeline = self.bundles.current()
-                    if batch := intake.take():
-                        self._attempt(batch, pipeline, intake, sink)
+                    if (batch := intake.take()) and trial.is_ready_for(batch, pipeline):
+                        self._attempt(batch, pipeline, intake, trial, sink)
 
-    def _process(self, batch: Batch, pipeline: Pipeline, intake: Intake, sink: Sink) -> None:
-        if batch.is_suspect:
-            check_pipeline(pipeline)
-        if trace := batch.offsets_before():
-            sink.commit([], trace, batch.membership)
-        watch = LoopStopwatch()
-        with watch.stage("read"):
-            decoded = decode(batch)
-        inferred = infer(pipeline, decoded.notes)
-        with watch.stage("serialise"):
-            outputs = serialise(decoded, inferred, pipeline, self.settings, sink.limit)
-        if batch.is_last_attempt:  # it has survived, so a kill from here on must not condemn it
-            sink.commit([], batch.offsets_acquitted(), batch.membership)
+    def _process(self, batch: Batch, pipeline: Pipeline, intake: Intake, trial: Trial, sink: Sink) -> None:
+        watch = Stopwatch(self.health.heed_stop)
+        with trial.traced(batch):
+            with watch.stage("read"):
+                decoded = decode(batch)
+            inferred = infer(pipeline, decoded.notes, watch)
+            with watch.stage("serialise"):
+                outputs = serialise(decoded, inferred, pipeline, self.settings, sink.limit, watch)
         served = (received.record for received, _ in outputs.served)
         offsets = batch.offsets_after(outputs.failures, served, self.settings.max_failures)
         with watch.stage("commit"):
@@ -79,10 +85,10 @@ class Worker:
         intake.release(batch, offsets)
         count(self.metrics, batch, decoded, inferred, outputs, watch)
 
-    def _attempt(self, batch: Batch, pipeline: Pipeline, intake: Intake, sink: Sink) -> None:
+    def _attempt(self, batch: Batch, pipeline: Pipeline, intake: Intake, trial: Trial, sink: Sink) -> None:
         try:
             try:
-                self._process(batch, pipeline, intake, sink)
+                self._process(batch, pipeline, intake, trial, sink)
                 self._aborts = 0
             except Aborted as error:
                 self._back_off(error)

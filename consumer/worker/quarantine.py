@@ -4,11 +4,13 @@ Each committed offset carries a `Mark` as its metadata. A worker that takes over
 how its predecessor ended, so it marks its first batch as suspect before it starts on it. If that batch commits, the
 mark goes; if not, the next owner takes the suspects one at a time, and counts each attempt before making it. A record
 that has used up its attempts becomes a dead letter. In the steady state this costs nothing.
+
+A mark also names its topic's id, so an offset that was committed to a deleted topic is never used in its successor.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 from confluent_kafka import TopicPartition
 
@@ -17,7 +19,7 @@ from notesieve.consumer.worker.records import Failure, Record
 from notesieve.shared.stream_events import WorkerReason
 
 ATTEMPTS = 2  # one would blame a record for any kill that happened to fall on it
-_FORMAT = "notesieve/1"
+_FORMAT, _FORMAT_WITH_TOPIC = "notesieve/1", "notesieve/2"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,18 +27,23 @@ class Mark:
     suspect_until: int = 0  # the records before this offset were in a batch that did not commit
     attempts: int = 0  # made at the record at the committed offset, by itself
     failures: int = 0  # records in a row that were readable and yet became dead letters
+    topic_id: str | None = None  # None from an older worker, or a broker that has no such ids
 
     @classmethod
     def parse(cls, metadata: str | None) -> Self:
-        match (metadata or "").split():
-            case [name, *numbers] if name == _FORMAT and len(numbers) == 3 and all(map(str.isdecimal, numbers)):
-                return cls(*map(int, numbers))
+        words = (metadata or "").split()
+        topic_id = words.pop() if words[:1] == [_FORMAT_WITH_TOPIC] else None
+        match words:
+            case [name, until, attempts, failures] if (
+                name in (_FORMAT, _FORMAT_WITH_TOPIC) and (until + attempts + failures).isdecimal()
+            ):
+                return cls(int(until), int(attempts), int(failures), topic_id)
         return cls()  # another tool set the offset
 
     def at(self, topic: str, partition: int, offset: int) -> TopicPartition:
-        return TopicPartition(
-            topic, partition, offset, f"{_FORMAT} {self.suspect_until} {self.attempts} {self.failures}"
-        )
+        counts = f"{self.suspect_until} {self.attempts} {self.failures}"
+        metadata = f"{_FORMAT_WITH_TOPIC} {counts} {self.topic_id}" if self.topic_id else f"{_FORMAT} {counts}"
+        return TopicPartition(topic, partition, offset, metadata)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,20 +70,24 @@ class Batch:
     def offsets_before(self) -> list[TopicPartition]:
         """To commit before the work starts: no progress, only a trace that outlives a crash."""
         if self.is_suspect:
-            record = self.records[0]
-            return [_at(record, replace(self.marks[record.partition], attempts=self.attempts + 1))]
+            return self._marked(attempts=self.attempts + 1)
         return [
-            _at(records[0], Mark(records[-1].offset + 1, failures=self.marks[partition].failures))
+            _at(records[0], replace(self.marks[partition], suspect_until=records[-1].offset + 1, attempts=0))
             for partition, records in self._by_partition().items()
             if partition in self.inherited
         ]
 
+    def offsets_untouched(self) -> list[TopicPartition]:
+        """To commit in order to take that trace back."""
+        return self._marked()
+
+    def offsets_survived(self) -> list[TopicPartition]:
+        """To commit once a suspect has been through inference, so that nothing later counts against it."""
+        return self._marked(attempts=0) if self.is_suspect and self.attempts < ATTEMPTS else []
+
     def offsets_acquitted(self) -> list[TopicPartition]:
         """To commit when the records are known not to be to blame for whatever stops the worker next."""
-        return [
-            _at(records[0], Mark(failures=self.marks[partition].failures))
-            for partition, records in self._by_partition().items()
-        ]
+        return self._marked(suspect_until=0, attempts=0)
 
     def offsets_after(self, failures: Iterable[Failure], served: Iterable[Record], limit: int) -> list[TopicPartition]:
         """To commit with the results. Raises WorkerFault if more than `limit` records in a row have failed."""
@@ -97,9 +108,16 @@ class Batch:
                         f"{streak} records in a row failed, the last at partition {partition}, offset {record.offset} "
                         f"({blamed[record].message}); if the notes are to blame, raise max_failures"
                     )
-            mark = Mark(self.marks[partition].suspect_until, failures=streak)
+            mark = replace(self.marks[partition], attempts=0, failures=streak)
             offsets.append(mark.at(records[-1].topic, partition, records[-1].offset + 1))
         return offsets
+
+    def _marked(self, **changes: Any) -> list[TopicPartition]:
+        """The batch's first offsets, with these changes to their marks."""
+        return [
+            _at(records[0], replace(self.marks[partition], **changes))
+            for partition, records in self._by_partition().items()
+        ]
 
     def _by_partition(self) -> dict[int, list[Record]]:
         grouped: dict[int, list[Record]] = {}

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from confluent_kafka import Message
 
 from notesieve.consumer.events import digest, revision_of
+from notesieve.consumer.parts import Part
 from notesieve.shared.events import Note
 from notesieve.shared.feeds import Reason
 from notesieve.shared.stream_events import Origin, WorkerReason
@@ -83,6 +84,6 @@ class Received:
 class Outgoing(NamedTuple):
     topic: str
     key: bytes | None
-    value: bytes
+    value: bytes | Part
     headers: dict[str, str | bytes | None] | None = None
     timestamp: int = 0  # librdkafka's word for "now"

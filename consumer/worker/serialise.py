@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from notesieve.consumer.events import ResultTooLarge, encode, result_events
+from notesieve.consumer.events import Outline, outlines
+from notesieve.consumer.parts import ResultTooLarge, in_parts
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.results import Result
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.consumer.worker.audit import audit_events
 from notesieve.consumer.worker.dead_letters import dead_letters
 from notesieve.consumer.worker.decode import Decoded
 from notesieve.consumer.worker.infer import Inferred
 from notesieve.consumer.worker.records import Failure, Outgoing, Received
-from notesieve.shared.events import ResultEvent, Verdict
+from notesieve.shared.events import Verdict
 from notesieve.shared.keys import identity_key
 from notesieve.shared.logs import describe, get_logger
 from notesieve.shared.settings import Settings
@@ -30,13 +32,17 @@ class Outputs:
     audited: Counter[Verdict] = field(default_factory=Counter)
 
 
-def serialise(decoded: Decoded, inferred: Inferred, pipeline: Pipeline, settings: Settings, limit: Limit) -> Outputs:
+def serialise(
+    decoded: Decoded, inferred: Inferred, pipeline: Pipeline, settings: Settings, limit: Limit, watch: Stopwatch
+) -> Outputs:
     outputs = Outputs(decoded.failures + inferred.failures)
     for received, result in inferred.results:
         try:
-            _add_result(outputs, received, result, pipeline, settings, limit)
+            _add_result(outputs, received, result, pipeline, settings, limit, watch)
         except ResultTooLarge as error:
             outputs.failures.append(received.failure("result_too_large", str(error)))
+        except MemoryError:  # the worker's lack, and not the note's fault
+            raise
         except Exception as error:
             record = received.record
             log.error("result_raised", partition=record.partition, offset=record.offset, **describe(error))
@@ -48,17 +54,23 @@ def serialise(decoded: Decoded, inferred: Inferred, pipeline: Pipeline, settings
 
 
 def _add_result(
-    outputs: Outputs, received: Received, result: Result, pipeline: Pipeline, settings: Settings, limit: Limit
+    outputs: Outputs,
+    received: Received,
+    result: Result,
+    pipeline: Pipeline,
+    settings: Settings,
+    limit: Limit,
+    watch: Stopwatch,
 ) -> None:
     """Adds all of a note's records, or raises and adds none."""
-    events = result_events(
+    events = outlines(
         result,
         bundle=pipeline.bundle.id,
         backend=pipeline.backend,
         timestamp_ms=received.record.timestamp,
         include_text=settings.include_text,
     )
-    records = [record for event in events for record in _parts(event, settings, limit)]
+    records = [record for event in events for record in _records(event, settings, limit, watch)]
     audited: list[Verdict] = []
     for audit in audit_events(result, events, pipeline.bundle.feature_names, settings):
         key, value = audit.entity.id.encode(), audit.model_dump_json().encode()
@@ -70,7 +82,9 @@ def _add_result(
     outputs.audited.update(audited)
 
 
-def _parts(event: ResultEvent, settings: Settings, limit: Limit) -> Iterator[Outgoing]:
-    topic = settings.strong_topic if event.verdict == "strong" else settings.weak_topic
-    key = identity_key(event.source, event.note_id)
-    return (Outgoing(topic, key, part) for part in encode(event, limit(topic) - len(key)))
+def _records(event: Outline, settings: Settings, limit: Limit, watch: Stopwatch) -> Iterator[Outgoing]:
+    head = event.head
+    topic = settings.strong_topic if head.verdict == "strong" else settings.weak_topic
+    key = identity_key(head.source, head.note_id)
+    parts = in_parts(head, event.entity_events(), limit(topic) - len(key), watch.checkpoint)
+    return (Outgoing(topic, key, part) for part in parts)

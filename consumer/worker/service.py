@@ -6,7 +6,6 @@ import signal
 import socket
 import sys
 import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,7 +84,6 @@ def serve(settings: Settings) -> None:
 
 def _supervise(thread: WorkerThread, settings: Settings) -> None:
     health = thread.worker.health
-    stop_by = None
     while thread.is_alive():
         if health.model_loaded:
             # Code that hangs while it holds the interpreter's lock stops this thread too. This timer needs no lock.
@@ -94,10 +92,11 @@ def _supervise(thread: WorkerThread, settings: Settings) -> None:
             _abandon(Stalled(f"a batch has hung for {health.silence:.0f} s, and batch_timeout has passed"))
         if health.client_is_stuck:
             _abandon(Stalled("the Kafka client is stuck in a commit, though a broker answers; a restart mends it"))
-        if health.stopping:
-            stop_by = stop_by or time.monotonic() + settings.shutdown_timeout
-            if time.monotonic() > stop_by:
-                _abandon(_late_shutdown(settings))
+        if health.must_drop_work and not health.has_started:  # it holds nothing, and loading can't be interrupted
+            log.info("stopped")
+            _exit(0)
+        if health.seconds_stopping > settings.shutdown_timeout:
+            _abandon(_late_shutdown(settings))
         thread.join(_TICK_SECONDS)
     faulthandler.cancel_dump_traceback_later()
 
@@ -107,7 +106,11 @@ def _late_shutdown(settings: Settings) -> Stalled:
 
 
 def _abandon(error: Stalled) -> NoReturn:
-    """Leaves at once: an orderly exit would wait for the thread that is stuck."""
     log.error("stalled", **describe(error))
+    _exit(error.exit_status)
+
+
+def _exit(status: int) -> NoReturn:
+    """Leaves at once: an orderly exit would wait for the thread that is busy."""
     sys.stderr.flush()
-    os._exit(error.exit_status)
+    os._exit(status)

@@ -1,4 +1,7 @@
-"""`python -m tests.chaos`: many notes through many faults on a three-node cluster. Fails if any is lost or doubled."""
+"""`python -m tests.chaos`: many notes through many faults on a three-node cluster.
+
+It fails if a note is lost or doubled, or an ordinary one becomes a dead letter.
+"""
 
 import argparse
 import json
@@ -19,7 +22,11 @@ from tests.support.workers import notesieve
 REPERTOIRE = [
     *((6, faults.kill_at, step) for step in STEPS),
     *((2, faults.freeze_at, step) for step in STEPS),
-    (20, faults.kill_at_random),
+    (16, faults.kill_at_random),
+    (1, faults.kill_after_each_assignment),
+    (1, faults.starve_of_memory),
+    (1, faults.stop_during_a_slow_note, "SLICES"),
+    (1, faults.stop_during_a_slow_note, "CALL"),
     (3, faults.lose_a_host),
     (8, faults.rescale),
     (4, faults.start_a_twin),

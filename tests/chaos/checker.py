@@ -36,6 +36,7 @@ class Judgement:
     half_published: list = field(default_factory=list)
     invented: list = field(default_factory=list)
     wrong_state: list = field(default_factory=list)
+    condemned: list = field(default_factory=list)  # ordinary notes among the dead letters
 
     @property
     def faults(self):
@@ -61,6 +62,7 @@ def judge(inputs, strong, weak, letters):
     replays = Counter(key for record in inputs if record.replayed for key in record.notes or ())
     for key in notes:
         _tally(key, results[key] + dead[key], 1 + min(replays[key], dead[key]), judgement)
+    judgement.condemned += [key for key in dead if _is_ordinary(notes.get(key))]
     served = {key: note for key, note in notes.items() if results[key]}
     replaced = Counter((key[0], note["replaces"]) for key, note in served.items() if note.get("replaces"))
     unasked = Counter(key[:2] for key in results.elements() if key not in notes)
@@ -70,6 +72,11 @@ def judge(inputs, strong, weak, letters):
     for events in (strong, weak):
         _check_final_state(events, served, replaced, judgement)
     return judgement
+
+
+def _is_ordinary(note):
+    """Poison says so in its text, and metadata can be too large for any result."""
+    return note is not None and "POISON-" not in note.get("text", "") and not note.get("metadata")
 
 
 def _tally(what, found, expected, judgement):

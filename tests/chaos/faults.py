@@ -5,6 +5,7 @@ import time
 
 import psutil
 
+from notesieve.consumer.worker.quarantine import ATTEMPTS
 from notesieve.shared.kafka import create_admin
 from tests.chaos.stage import TRANSACTION_SECONDS
 
@@ -37,6 +38,39 @@ def kill_at_random(stage):
     stage.send(60)
     time.sleep(stage.random.uniform(0, 0.25))
     stage.fleet.live[_victim(stage)].kill()
+
+
+def kill_after_each_assignment(stage, times=8):
+    """A slow pipeline widens each attempt at a suspect, so that the kills do fall on them."""
+    with stage.lone_worker(TEST_SECONDS_PER_NOTE="0.04") as name:
+        for _ in range(times):
+            stage.send(20)
+            worker = stage.fleet.live[name]
+            while not worker.logged("partitions_assigned") and worker.process.poll() is None:
+                time.sleep(0.005)
+            time.sleep(stage.random.uniform(0.01, 0.15))
+            worker.kill()
+            stage.fleet.tend()
+
+
+def starve_of_memory(stage):
+    """The worker can serve a sentence, and dies on a page."""
+    with stage.lone_worker(TEST_MEMORY_CHARACTERS="1000"):
+        stage.send_text("She takes tamoxifen, and has no fever. " * 50)
+        enough = len(stage.fleet.ended) + ATTEMPTS + 3
+        stage.until(lambda: len(stage.fleet.ended) >= enough, "more deaths than poison would cause")
+
+
+def stop_during_a_slow_note(stage, kind):
+    """Each SIGTERM comes while the note is in hand. Gives the exit statuses."""
+    statuses = []
+    with stage.lone_worker(NOTESIEVE_SHUTDOWN_TIMEOUT="3", TEST_SLOW=kind) as name:
+        stage.send_text("A SLOW recovery from pneumonia.")
+        for _ in range(ATTEMPTS + 2):
+            stage.until(lambda: stage.fleet.live[name].logged("slow_note"), "the slow note")
+            statuses.append(stage.fleet.stop(name))
+            stage.fleet.start(name)
+    return statuses
 
 
 def lose_a_host(stage):

@@ -69,12 +69,30 @@ class Stage:
                 self._produce(b"{ junk", "junk")
             self._produce(json.dumps(note).encode(), f"patient-{self.sent % 97}")
 
-    def send_poison(self, kind):
+    def send_text(self, text):
         self.sent += 1
-        self.poisons += 1
-        note = {"note_id": f"poison-{self.sent}", "revision": 1, "text": f"POISON-{kind}"}
+        note = {"note_id": f"special-{self.sent}", "revision": 1, "text": text}
         self._produce(json.dumps(note).encode(), note["note_id"])
         return note["note_id"]
+
+    def send_poison(self, kind):
+        self.poisons += 1
+        return self.send_text(f"POISON-{kind}")
+
+    @contextmanager
+    def lone_worker(self, **variables):
+        """Inside the block there is one worker, which starts with these variables; after it, as many as before."""
+        fleet, usual, names = self.fleet, self.fleet.variables, list(self.fleet.live)
+        for name in names:
+            fleet.stop(name)
+        fleet.variables = usual | variables
+        fleet.start(names[0])
+        yield names[0]
+        fleet.variables = usual
+        fleet.live[names[0]].kill()
+        fleet.ended.append(fleet.live.pop(names[0]))
+        for name in names:
+            fleet.start(name)
 
     def _produce(self, value, key):
         self._producer.produce(self._topic, value, key)

@@ -24,6 +24,7 @@ def letter(offset, revision):
 
 
 ONE, TWO = record(0, 1), record(1, 2)
+POISON = record(0, 1, text="POISON-KILL")
 JUNK = Input((0, 0), 99, b"junk")
 MISPLACED = event(1, entities=[{"start": 0, "end": 4, "text": "else"}])
 
@@ -32,14 +33,15 @@ MISPLACED = event(1, entities=[{"start": 0, "end": 4, "text": "else"}])
     ("inputs", "strong", "weak", "letters", "found"),
     [
         ([ONE, TWO], [event(2), event(1)], [event(1), event(2)], [], set()),
-        ([ONE, TWO], [event(2)], [event(2)], [letter(0, 1)], set()),
-        ([ONE, record(1, 1, replayed=True)], [event(1)], [event(1)], [letter(0, None)], set()),
+        ([POISON, TWO], [event(2)], [event(2)], [letter(0, 1)], set()),
+        ([ONE, TWO], [event(2)], [event(2)], [letter(0, 1)], {"condemned"}),
+        ([ONE, record(1, 1, replayed=True)], [event(1)], [event(1)], [letter(0, None)], {"condemned"}),
         ([ONE, TWO], [event(2)], [event(2)], [], {"lost"}),
-        ([ONE, record(1, 1, replayed=True)], [], [], [letter(0, 1)], {"lost"}),
+        ([POISON, record(1, 1, replayed=True)], [], [], [letter(0, 1)], {"lost"}),
         ([JUNK], [], [], [], {"lost"}),
         ([record(0, 1, replaces="old")], [event(1)], [event(1)], [], {"lost", "wrong_state"}),
         ([ONE], [event(1)] * 2, [event(1)] * 2, [], {"doubled"}),
-        ([ONE], [event(1)], [event(1)], [letter(0, 1)], {"doubled"}),
+        ([ONE], [event(1)], [event(1)], [letter(0, 1)], {"doubled", "condemned"}),
         ([ONE, record(1, 1, replayed=True)], [event(1)] * 2, [event(1)] * 2, [], {"doubled"}),
         ([ONE], [event(1)], [], [], {"half_published", "wrong_state"}),
         ([ONE], [event(1, parts=2)], [event(1)], [], {"half_published"}),

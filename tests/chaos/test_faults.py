@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from notesieve.consumer.worker.errors import Fenced
+from notesieve.consumer.worker.errors import Fenced, Stalled
 from tests.chaos import faults
 from tests.chaos.checker import check
 from tests.chaos.stage import NEWER_PROTOCOL, quick_cluster, staged
@@ -61,6 +61,24 @@ def test_scaling_out_and_in_and_a_zombie_lose_and_double_nothing(cluster, tmp_pa
         stage.settle()
         faults.scale_to(stage, 1)
         assert [worker.process.returncode for worker in stage.fleet.ended[-2:]] == [0, 0]
+        assert_exactly_once(stage)
+
+
+# A static member's successor need not wait out the session timeout.
+PROMPT = {"NOTESIEVE_KAFKA_CONSUMER_GROUP_INSTANCE_ID": "a"}
+
+
+@pytest.mark.parametrize("fault", [faults.kill_after_each_assignment, faults.starve_of_memory])
+def test_deaths_that_no_note_causes_condemn_none(cluster, tmp_path, fault):
+    with staged(cluster, tmp_path, burst=2, **PROMPT) as stage:
+        fault(stage)
+        assert_exactly_once(stage)
+
+
+@pytest.mark.parametrize(("kind", "status"), [("SLICES", 0), ("CALL", Stalled.exit_status)])
+def test_requested_stops_never_count_against_a_slow_note(cluster, tmp_path, kind, status):
+    with staged(cluster, tmp_path, burst=2, **PROMPT) as stage:
+        assert set(faults.stop_during_a_slow_note(stage, kind)) == {status}
         assert_exactly_once(stage)
 
 

@@ -3,7 +3,10 @@
 - A note whose text holds POISON-RAISE, -HANG, -SPIN, -KILL or -BACKEND does that to the pipeline, and a record that
   holds POISON-READ kills the process as it is read. With TEST_CURED set, none does.
 - TEST_BROKEN=RAISE (or another of those words) does it for every note.
-- TEST_SECONDS_PER_NOTE slows the pipeline.
+- TEST_SECONDS_PER_NOTE slows the pipeline. With TEST_SLOW=SLICES, a note that holds SLOW logs `slow_note` and takes a
+  minute, in slices. With TEST_SLOW=CALL it takes that minute in one call.
+- TEST_MEMORY_CHARACTERS kills the process on more text than that at once, as a memory limit near its idle size does.
+- TEST_SECONDS_TO_LOAD slows the loading of the bundle.
 - A file named `trigger` in the working folder, holding a step and a signal, makes the process send itself that signal
   the next time that a batch with results passes that step. In place of a signal, HANG makes it hang there.
 """
@@ -16,6 +19,7 @@ import time
 from pathlib import Path
 
 from notesieve.shared.errors import BackendError
+from notesieve.shared.logs import get_logger
 
 STEPS = ("inferred", "begun", "half_produced", "produced", "offsets_sent", "committed")
 TRIGGER = Path("trigger")
@@ -42,14 +46,26 @@ def strike(poison, text):
         re.match(r"(a+)+$", "a" * 99 + "b")  # never lets go of the interpreter's lock
 
 
+def dawdle(stopwatch):
+    get_logger("notesieve.test").info("slow_note")
+    for _ in range(600):
+        if os.environ["TEST_SLOW"] == "SLICES":
+            stopwatch.checkpoint()
+        time.sleep(0.1)
+
+
 def poisoned(process):
-    def wrapped(pipeline, notes):
+    def wrapped(pipeline, notes, stopwatch=None):
         for note in notes:
             strike(os.environ.get("TEST_BROKEN"), note.text)
             if "TEST_CURED" not in os.environ and (found := re.search(r"POISON-(\w+)", note.text)):
                 strike(found[1], note.text)
+            if "TEST_SLOW" in os.environ and "SLOW" in note.text:
+                dawdle(stopwatch)
+        if sum(len(note.text) for note in notes) > float(os.environ.get("TEST_MEMORY_CHARACTERS", "inf")):
+            strike("KILL", "")
         time.sleep(float(os.environ.get("TEST_SECONDS_PER_NOTE", 0)) * len(notes))
-        processed = process(pipeline, notes)
+        processed = process(pipeline, notes, stopwatch)
         reach("inferred")
         return processed
 
@@ -116,6 +132,8 @@ def main():
     from notesieve.consumer.worker import commit, decode
 
     Pipeline.process = poisoned(Pipeline.process)
+    load, seconds = Pipeline.load, float(os.environ.get("TEST_SECONDS_TO_LOAD", 0))
+    Pipeline.load = lambda **arguments: time.sleep(seconds) or load(**arguments)
     decode.decode_record = poisoned_reader(decode.decode_record)
     create_producer = commit.create_producer
     commit.create_producer = lambda *arguments: SteppedProducer(create_producer(*arguments))

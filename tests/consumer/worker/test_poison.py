@@ -6,6 +6,7 @@ import pytest
 from notesieve.consumer.worker.errors import Stalled
 from notesieve.consumer.worker.quarantine import ATTEMPTS
 from tests.chaos.checker import check
+from tests.support.kafka import wait_for
 from tests.support.workers import Fleet, drain, note, notesieve
 
 pytestmark = pytest.mark.kafka
@@ -45,6 +46,17 @@ def test_a_poison_note_becomes_a_dead_letter_and_its_batch_mates_go_through(
     assert letters(kafka) == [letter]
     judgement = check(kafka)
     assert (judgement.faults, judgement.results) == ({}, 3)
+
+
+def test_a_stop_that_follows_a_failed_liveness_check_does_count_against_the_note(kafka, tmp_path):
+    kafka.send([note("poison", "POISON-HANG")])
+    with Fleet(kafka, tmp_path, NOTESIEVE_BATCH_TIMEOUT="3", NOTESIEVE_SHUTDOWN_TIMEOUT="0.5", **PROMPT) as fleet:
+        for _ in range(1 + ATTEMPTS):
+            worker = fleet.start()
+            wait_for(lambda worker=worker: worker.get("/healthz")[0] == 503 or worker.process.poll())
+            fleet.stop()
+        fleet.start()
+        wait_for(lambda: letters(kafka), "the dead letter", seconds=60)
 
 
 def test_a_hang_that_holds_the_interpreters_lock_still_ends_the_process(kafka, tmp_path):

@@ -23,6 +23,13 @@ def test_an_offset_that_another_tool_committed_carries_no_suspicion(metadata):
     assert Mark.parse(metadata) == Mark()
 
 
+@pytest.mark.parametrize(
+    ("mark", "metadata"), [(Mark(7, 1, 2), "notesieve/1 7 1 2"), (Mark(7, 1, 2, "a+/b"), "notesieve/2 7 1 2 a+/b")]
+)
+def test_a_mark_names_its_topic_where_that_has_an_id(mark, metadata):
+    assert (mark.at("notes", 0, 5).metadata, Mark.parse(metadata)) == (metadata, mark)
+
+
 def test_only_the_first_batch_of_an_inherited_backlog_is_marked_and_the_mark_makes_no_progress():
     assert batch_of(3).offsets_before() == []
     assert committed(batch_of(3, inherited=[0]).offsets_before()) == [(10, Mark(suspect_until=13))]

@@ -1,10 +1,12 @@
 import json
+import os
 import shutil
 import signal
 import socket
 
 import pytest
 
+from benchmarks.worker_process import ROOT
 from deploy.kafka.cluster import free_ports
 from notesieve.consumer.bundle import DEFAULT_BUNDLE
 from notesieve.consumer.bundle.manifest import fingerprint_of
@@ -46,6 +48,18 @@ def test_sigterm_while_waiting_for_a_broker_is_a_clean_stop(nowhere, tmp_path):
         worker = fleet.start()
         fleet.until(lambda: worker.logged("bundle_serving"))
         assert fleet.stop() == 0
+
+
+def test_sigterm_while_the_bundle_loads_is_a_clean_stop_however_long_that_takes(nowhere, tmp_path):
+    with Fleet(nowhere, tmp_path, TEST_SECONDS_TO_LOAD="600", NOTESIEVE_SHUTDOWN_TIMEOUT="1") as fleet:
+        worker = fleet.start()
+        fleet.until(lambda: worker.logged("starting"))
+        assert fleet.stop() == 0
+
+
+def test_sigterm_while_the_worker_is_imported_is_a_clean_stop(nowhere, tmp_path):
+    (tmp_path / "numpy.py").write_text("import os, signal, time; os.kill(os.getpid(), signal.SIGTERM); time.sleep(60)")
+    assert notesieve(nowhere, "worker", PYTHONPATH=f"{tmp_path}{os.pathsep}{ROOT}").returncode == 0
 
 
 @pytest.mark.kafka

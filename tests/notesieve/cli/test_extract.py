@@ -72,7 +72,7 @@ def test_a_terminal_gets_cards():
 def test_a_note_that_breaks_the_pipeline_costs_only_itself(pipeline, tmp_path, monkeypatch, capsys):
     process = pipeline.process
 
-    def breaking(notes):
+    def breaking(notes, _stopwatch=None):
         if any(note.text == "poison" for note in notes):
             raise ValueError("poison")
         return process(notes)
