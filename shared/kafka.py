@@ -11,6 +11,7 @@ from confluent_kafka.admin import AdminClient
 
 from notesieve.shared.errors import ConfigError, NotesieveError
 from notesieve.shared.logs import CLIENT_LOGGER
+from notesieve.shared.msk import MskLogin
 from notesieve.shared.settings import KafkaSettings
 
 Role = Literal["consumer", "producer", "admin"]
@@ -18,7 +19,12 @@ Properties = Mapping[str, Any]
 Client = TypeVar("Client")
 
 _DEFAULTS: dict[Role, Properties] = {
-    "consumer": {"queued.max.messages.kbytes": 8192, "fetch.queue.backoff.ms": 20, "fetch.wait.max.ms": 100},
+    "consumer": {
+        "queued.max.messages.kbytes": 8192,
+        "fetch.queue.backoff.ms": 20,
+        "fetch.wait.max.ms": 100,
+        "topic.metadata.refresh.interval.ms": 15_000,  # how soon added partitions are noticed
+    },
     "producer": {"partitioner": "murmur2_random", "queue.buffering.max.kbytes": 65_536},
     "admin": {},
 }
@@ -89,6 +95,8 @@ def _create(build: Callable[[dict[str, Any]], Client], role: Role, settings: Kaf
         **own,
         **given,
     }
+    if login := MskLogin.asked_for(properties):
+        properties = login.applied_to(properties)
     try:
         return build(properties)
     except KafkaException as error:
