@@ -18,7 +18,7 @@ from notesieve.shared.feeds.files import read_file
 from notesieve.shared.feeds.history import History, Identity, Recent
 
 STDIN = Path("-")
-_DOCUMENT_SUFFIX = re.compile(r"\.(txt|text|md|html?|rtf|pdf)(\.gz)?$", re.IGNORECASE)
+_DOCUMENT_SUFFIX = re.compile(r"\.(txt|text|md|html?|rtf|pdf|docx)(\.gz)?$", re.IGNORECASE)
 _LITTER = re.compile(r"\..*|~\$.*|.*~|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE | re.DOTALL)
 
 

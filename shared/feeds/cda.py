@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from notesieve.shared.feeds.dates import compact_time
-from notesieve.shared.feeds.documents.attachments import cda_text
+from notesieve.shared.feeds.documents.attachments import Rendition, cda_body
 from notesieve.shared.feeds.documents.xml import Element
 from notesieve.shared.feeds.notes import Draft, Metadata, is_social_security
 from notesieve.shared.feeds.outcomes import FeedError, Outcome
@@ -26,7 +26,8 @@ def read_cda(document: Element, feed: str | None) -> Iterator[Outcome]:
         metadata={"format": "cda", "patient_id_authority": patient[0], **_version(document)},
     )
     try:
-        yield from draft.outcomes("" if draft.status == "retracted" else cda_text(document))
+        body = Rendition("cda", "") if draft.status == "retracted" else cda_body(document)
+        yield from draft.outcomes(body.text, body.fault)
     except FeedError as error:
         yield from draft.outcomes("", error)
 

@@ -101,10 +101,6 @@ def _plain_text(data: bytes, charset: str | None, content_type: str) -> str:
     return text
 
 
-def cda_text(document: Element) -> str:
-    return cda_body(document).text
-
-
 def cda_body(document: Element, wrappings: int = 0) -> Rendition:
     body = document.find(".//{*}nonXMLBody/{*}text")
     if body is None:

@@ -45,7 +45,9 @@ def _attachments_text(attachments: list[Node], references: References) -> tuple[
             types_read.add(content_type)
     text = merge_renditions(sorted(documents, key=lambda document: KINDS.index(document.kind)))
     # In another format it is a rendition, which we can spare. In the same format it is a missing part.
-    return text, next((fault for kind, fault in faults.items() if not text or kind in types_read), None)
+    missing = [fault for kind, fault in faults.items() if not text or kind in types_read]
+    missing += [document.fault for document in documents if document.fault]
+    return text, next(iter(missing), None)
 
 
 def _read_attachment(attachment: Node, content_type: str, references: References) -> Rendition:

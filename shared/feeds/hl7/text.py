@@ -70,6 +70,7 @@ def report_text(
             except FeedError as error:
                 faults.append(error)
         text = merge_renditions(documents)
+        faults += [document.fault for document in documents if document.fault]
     except FeedError as error:
         return "", error
     if not text:

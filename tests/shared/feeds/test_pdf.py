@@ -6,7 +6,7 @@ import pypdf
 import pytest
 
 from notesieve.shared.feeds import limits
-from tests.support.feeds import file, gist, only, pdf
+from tests.support.feeds import attachment, b64, cda, document_reference, file, gist, obx, only, oru, pdf, record
 
 SCAN = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q "
 
@@ -103,6 +103,17 @@ def test_scanned_pages_are_reported_and_the_rest_is_read():
     note, fault = file(pdf(at(40, 700, "Gout"), SCAN, "", SCAN + at(40, 20, "Fax 4/4"), raw=True))
     assert note.text.startswith("Gout")
     assert (fault.reason, fault.note_id) == ("no_text_layer", "doc") and "pages 2, 4;" in fault.message
+
+
+def test_an_attachment_s_scanned_page_is_reported_too():
+    data = pdf(at(40, 700, "Gout"), SCAN, raw=True)
+    for feed in (
+        document_reference(attachment(data)),
+        oru(obx(f"^AP^PDF^Base64^{b64(data)}", "ED")),
+        cda(body=f'<nonXMLBody><text representation="B64">{b64(data)}</text></nonXMLBody>'),
+    ):
+        note, fault = record(feed)
+        assert note.text == "Gout" and "page 2;" in fault.message
 
 
 def test_a_logo_or_a_scan_with_a_text_layer_is_no_fault():
