@@ -12,8 +12,7 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
-from transformers import AutoConfig, AutoTokenizer
-from transformers.models.auto.configuration_auto import CONFIG_MAPPING_NAMES
+from transformers import CONFIG_MAPPING, AutoConfig, AutoTokenizer
 
 from notesieve.consumer.ner.model import MODEL_FILES, WEIGHT_FILES, locate, read_config
 from notesieve.consumer.ner.networks.loading import silence_transformers
@@ -43,7 +42,7 @@ def converted(folder: Path) -> Path:
     save_file(weights, copy / "model.safetensors", {"format": "pt"})
     # The oldest configurations don't name their architecture, but it begins the names of their weights.
     prefixes = {name.partition(".")[0] for name in weights}
-    config.setdefault("model_type", min(prefixes & CONFIG_MAPPING_NAMES.keys(), default="bert"))
+    config.setdefault("model_type", min(prefixes.intersection(CONFIG_MAPPING.keys()), default="bert"))
     (copy / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
     _read_tokenizer(folder, config).save_pretrained(copy)
     return copy
