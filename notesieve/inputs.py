@@ -35,8 +35,8 @@ class Inputs:
         date_order: Order | None = None,
     ) -> None:
         from notesieve.producer.inputs import find_files
-        from notesieve.shared.feeds.charsets import codec_named
         from notesieve.shared.feeds.columns import ReadOptions
+        from notesieve.shared.text import codec_named
 
         codec = codec_named(encoding) if encoding else None
         if encoding and not codec:

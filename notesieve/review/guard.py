@@ -10,7 +10,7 @@ from pathlib import Path
 from starlette.requests import Request
 
 from notesieve.shared.errors import ConfigError
-from notesieve.shared.feeds.charsets import decode_text
+from notesieve.shared.text import decode
 
 SHORTEST_PASSWORD = 12
 MOST_BODY_BYTES = 1_000_000
@@ -33,7 +33,7 @@ class Refusal:
 
 def choose_password(host: str, given: str | None, file: Path | None) -> str | None:
     try:
-        password = decode_text(file.read_bytes()).strip() if file else given
+        password = decode(file.read_bytes()).strip() if file else given
     except OSError as error:
         raise ConfigError(f"can't read the password file: {error.strerror}") from None
     if password is None and not _is_loopback(host):

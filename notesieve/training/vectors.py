@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from notesieve.consumer.arrays import Floats
 from notesieve.shared.errors import ConfigError
-from notesieve.shared.feeds.charsets import AS_WINDOWS_1252, evident_codec
+from notesieve.shared.text import STRAY_BYTES, codec_of
 
 _PAD, _UNKNOWN = "[PAD]", "[UNK]"
 
@@ -64,7 +64,7 @@ def _lines(path: Path) -> Iterator[str]:
         with path.open("rb") as file:
             head = file.read(64)
         opener = gzip.open if head.startswith(b"\x1f\x8b") else open
-        with opener(path, "rt", encoding=evident_codec(head) or "utf-8", errors=AS_WINDOWS_1252) as lines:
+        with opener(path, "rt", encoding=codec_of(head), errors=STRAY_BYTES) as lines:
             yield from lines
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise ConfigError(f"{path}: the gzip data is damaged or cut short") from None

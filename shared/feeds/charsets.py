@@ -4,10 +4,7 @@ import codecs
 from collections.abc import Iterable, Iterator
 
 from notesieve.shared.feeds.outcomes import FeedError
-from notesieve.shared.text import STRAY_BYTES, codec_named, codec_of, decode
-
-__all__ = ["AS_WINDOWS_1252", "codec_named", "decode_text"]
-AS_WINDOWS_1252, decode_text = STRAY_BYTES, decode
+from notesieve.shared.text import STRAY_BYTES, codec_of
 
 
 def evident_codec(head: bytes) -> str | None:
