@@ -7,6 +7,7 @@ from notesieve.consumer.worker.quarantine import ATTEMPTS, Batch
 from notesieve.consumer.worker.records import Failure, Received, Record
 from notesieve.shared.events import Note
 from notesieve.shared.feeds import Skipped, decode_record
+from notesieve.shared.feeds.history import History
 from notesieve.shared.logs import describe, get_logger
 
 log = get_logger(__name__)
@@ -21,30 +22,34 @@ class Decoded:
     skipped: int = 0
 
 
-def decode(batch: Batch) -> Decoded:
+def decode(batch: Batch, history: History) -> Decoded:
     if batch.attempts < ATTEMPTS:
-        return _decode(batch.records)
+        return _decode(batch.records, history)
     # One more attempt only reads the record, so that its dead letters can name its notes. That too may be what kills.
-    decoded = _decode(batch.records) if batch.attempts == ATTEMPTS else Decoded()
+    decoded = _decode(batch.records, history) if batch.attempts == ATTEMPTS else Decoded()
     failures = [received.failure("crashed", _CRASHED) for received in decoded.notes] + decoded.failures
     return Decoded([], failures or [Failure(batch.records[0], "crashed", _CRASHED)], decoded.skipped)
 
 
-def _decode(records: Iterable[Record]) -> Decoded:
+def _decode(records: Iterable[Record], history: History) -> Decoded:
     decoded = Decoded()
     for record in records:
         try:
+<<<<<<< ours
             _decode_into(decoded, record)
         except MemoryError:  # the worker's lack, and not the record's fault
             raise
+=======
+            _decode_into(decoded, record, history)
+>>>>>>> theirs
         except Exception as error:
             log.error("reader_raised", partition=record.partition, offset=record.offset, **describe(error))
             decoded.failures.append(Failure(record, "processing_failed", f"reading it raised {type(error).__name__}"))
     return decoded
 
 
-def _decode_into(decoded: Decoded, record: Record) -> None:
-    for outcome in decode_record(record.value):
+def _decode_into(decoded: Decoded, record: Record, history: History) -> None:
+    for outcome in history.follow(decode_record(record.value)):
         if isinstance(outcome, Note):
             received = Received(record, outcome)
             if not (record.published and received.digest in record.published):

@@ -19,6 +19,7 @@ from notesieve.consumer.worker.quarantine import Batch
 from notesieve.consumer.worker.serialise import serialise
 from notesieve.consumer.worker.trial import Trial
 from notesieve.shared.errors import BackendError, NotesieveError
+from notesieve.shared.feeds.history import History
 from notesieve.shared.kafka import BrokerError, await_broker, require_topics
 from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import Settings
@@ -35,6 +36,7 @@ class Worker:
         self.metrics = Metrics(settings.feeds)
         self.metrics.ready.set_function(lambda: self.health.why_not_ready() is None)
         self.bundles = Bundles(load or (lambda: load_pipeline(settings)), settings, self.metrics)
+        self._history = History()
         self._aborts = 0
 
     def stop(self) -> None:
@@ -74,7 +76,7 @@ class Worker:
         watch = Stopwatch(self.health.heed_stop)
         with trial.traced(batch):
             with watch.stage("read"):
-                decoded = decode(batch)
+                decoded = decode(batch, self._history)
             inferred = infer(pipeline, decoded.notes, watch)
             with watch.stage("serialise"):
                 outputs = serialise(decoded, inferred, pipeline, self.settings, sink.limit, watch)
