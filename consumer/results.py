@@ -1,6 +1,6 @@
 """What the core gives back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
@@ -51,7 +51,7 @@ class Entity:
     ner_score: float  # the model's softmax confidence, averaged over the span
     assertion: Assertion = "present"
     section: str | None = None
-    path: tuple[Step, ...] = ()  # empty on a strong entity, unless the pipeline was asked for strong paths
+    path: Sequence[Step] = ()  # empty on a strong entity, unless the pipeline was asked for strong paths
     # In the order of `Bundle.feature_names`.
     features: Floats = field(default_factory=lambda: np.empty(0, np.float32), repr=False, compare=False)
     reasons: tuple[str, ...] = ()  # why it is weak, in plain sentences
