@@ -35,13 +35,9 @@ def _decode(records: Iterable[Record], history: History) -> Decoded:
     decoded = Decoded()
     for record in records:
         try:
-<<<<<<< ours
-            _decode_into(decoded, record)
+            _decode_into(decoded, record, history)
         except MemoryError:  # the worker's lack, and not the record's fault
             raise
-=======
-            _decode_into(decoded, record, history)
->>>>>>> theirs
         except Exception as error:
             log.error("reader_raised", partition=record.partition, offset=record.offset, **describe(error))
             decoded.failures.append(Failure(record, "processing_failed", f"reading it raised {type(error).__name__}"))
