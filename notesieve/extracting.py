@@ -6,16 +6,17 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from notesieve.batches import batches
-from notesieve.consumer.events import ResultTooLarge, encode, result_events
-from notesieve.consumer.isolation import check_pipeline
+from notesieve.consumer.events import Outline, outlines
+from notesieve.consumer.isolation import Raised, process_isolated
+from notesieve.consumer.parts import ResultTooLarge, in_parts
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.results import Result
 from notesieve.consumer.worker.bundles import load_pipeline
 from notesieve.display.card import card, legend
 from notesieve.display.output import console, until_output_closes, warn, write_lines
 from notesieve.inputs import Inputs
-from notesieve.shared.errors import BackendError, NotesieveError
-from notesieve.shared.events import Note, ResultEvent
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.events import Note
 from notesieve.shared.settings import Settings
 
 
@@ -27,12 +28,12 @@ def extract_notes(settings: Settings, inputs: Inputs, *, as_json: bool, from_std
     latest_revision = 0
     with until_output_closes():
         for place, result in _results(pipeline, inputs, from_stdin):
-            if isinstance(result, str):
+            if isinstance(result, Raised):
                 failed += 1
-                warn(f"{place}: {result}")
+                warn(f"{place}: {result.message} (processing_failed)")
                 continue
             latest_revision = max(latest_revision, result.note.revision or 0)
-            events = result_events(
+            events = outlines(
                 result,
                 bundle=pipeline.bundle.id,
                 backend=pipeline.backend,
@@ -40,7 +41,9 @@ def extract_notes(settings: Settings, inputs: Inputs, *, as_json: bool, from_std
                 include_text=settings.include_text or not as_json,
             )
             if not as_json:
-                screen.print(*(card(events[at : at + 2]) for at in range(0, len(events), 2)))
+                screen.print(
+                    *(card([event.whole() for event in events[at : at + 2]]) for at in range(0, len(events), 2))
+                )
             elif not _write_json(events, settings.max_record_bytes, place):
                 failed += 1
         if not as_json:
@@ -51,7 +54,7 @@ def extract_notes(settings: Settings, inputs: Inputs, *, as_json: bool, from_std
         warn(inputs.summary())
 
 
-def _results(pipeline: Pipeline, inputs: Inputs, from_stdin: bool) -> Iterator[tuple[str, Result | str]]:
+def _results(pipeline: Pipeline, inputs: Inputs, from_stdin: bool) -> Iterator[tuple[str, Result | Raised]]:
     """Where each note came from, and its result or why it has none."""
     places: deque[str] = deque()
 
@@ -61,29 +64,17 @@ def _results(pipeline: Pipeline, inputs: Inputs, from_stdin: bool) -> Iterator[t
             yield note
 
     for batch in batches(notes(), lambda: from_stdin and _stdin_is_idle()):
-        for outcome in _process(pipeline, batch):
+        for outcome in process_isolated(pipeline, batch):
             yield places.popleft(), outcome
 
 
-def _process(pipeline: Pipeline, notes: Sequence[Note]) -> Sequence[Result | str]:
+def _write_json(events: Sequence[Outline], max_bytes: int, place: str) -> bool:
     try:
-        return pipeline.process(notes).results
-    except BackendError:
-        raise
-    except Exception as error:
-        kind = type(error).__name__  # its message may quote the note
-    if len(notes) > 1:
-        return [outcome for note in notes for outcome in _process(pipeline, [note])]
-    check_pipeline(pipeline)
-    return [f"the pipeline raised {kind} (processing_failed)"]
-
-
-def _write_json(events: Sequence[ResultEvent], max_bytes: int, place: str) -> bool:
-    try:
-        write_lines([part for event in events for part in encode(event, max_bytes)])
+        parts = [part for event in events for part in in_parts(event.head, event.entity_events(), max_bytes)]
     except ResultTooLarge as error:
         warn(f"{place}: {error} (result_too_large)")
         return False
+    write_lines(map(bytes, parts))
     return True
 
 
