@@ -21,6 +21,7 @@ _ZONED = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _NUMERIC = re.compile(r"(?<![\d:])(\d{1,4})([^\w:]+)(\d\d?)[^\w:]+(\d{1,4})(?![\d:])")
+_NEEDLESS_PM = re.compile(r"(?<![\d:])((?:1[3-9]|2\d):\d\d[\d:.,]*) ?p\.?m\b\.?", re.IGNORECASE)  # as in 14:30 PM
 _BARE_DIGITS = re.compile(r"\d{6}(?!\d)")  # 010226 has six readings
 _UNLIKE_DATES = datetime(2000, 1, 1), datetime(2004, 3, 3)  # what a value leaves out differs between its two readings
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -30,6 +31,11 @@ class _Spellings(parser.parserinfo):
     def jump(self, name: str) -> bool:
         """A day of the week says nothing new, however it is shortened."""
         return super().jump(name) or name.lower() in ("tues", "weds", "thur", "thurs")
+
+    def month(self, name: str) -> int | None:
+        """A month's name may be cut anywhere after its third letter."""
+        is_start = any(names[-1].startswith(name.capitalize()) for names in self.MONTHS)
+        return super().month(name[:3]) if is_start else None
 
     def convertyear(self, year: int, century_specified: bool = False) -> int:
         """Two digits mean 1969 to 2068, whatever today's date is."""
@@ -80,7 +86,7 @@ def _from_iso(value: str) -> datetime | None:
 
 
 def _from_words(value: str, order: DateOrder | None) -> datetime:
-    zone = None
+    value, zone = _NEEDLESS_PM.sub(r"\1", value), None
     if (zoned := _ZONED.fullmatch(value)) and ":" not in value[:3]:  # else the date follows the time
         value, zone = zoned["clock"] + (zoned["year"] or ""), zone_of(zoned["zone"])
     if numbers := _NUMERIC.search(value):
