@@ -50,7 +50,7 @@ class PageReader(PDFLayoutAnalyzer):
         super().begin_page(page, ctm)
         self._page_matrix = ctm
 
-    def render_char(self, matrix: Matrix, font: PDFFont, size: float, *style: Any) -> float:  # type: ignore[override]
+    def render_char(self, matrix: Matrix, font: PDFFont, size: float, *style: Any) -> float:
         scaling, rise, code, colours, state = style
         self._characters += 1
         if self._characters > MAX_PDF_PAGE_CHARACTERS:
@@ -68,7 +68,7 @@ class PageReader(PDFLayoutAnalyzer):
         a, b, c, d, _, _ = self.ctm
         self.pictured_area += abs(a * d - b * c)
 
-    def paint_path(self, *_path: object) -> None:  # type: ignore[override]
+    def paint_path(self, *_path: object) -> None:
         """Lines and shapes hold no text."""
 
 

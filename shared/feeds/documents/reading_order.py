@@ -81,12 +81,11 @@ def _text(rows: list[_Row], leading: float, splits_left: int) -> str:
     was_split = False
     for band, spans in _bands(rows):
         top = band[0][0]
-        is_split = len(spans) > 1
         if above:
-            is_apart = above.middle - top.middle > max(1.5 * leading, 1.6 * top.height)
-            pieces.append("\n\n" if is_apart or is_split or was_split else "\n")
+            is_apart = above.middle - top.middle > max(1.4 * leading, 1.6 * top.height)
+            pieces.append("\n\n" if is_apart or len(band[0]) > 1 or was_split else "\n")
         pieces.append(_band_text(band, [left for left, _ in spans[1:]], leading, splits_left))
-        above, was_split = band[-1][0], is_split
+        above, was_split = band[-1][0], len(spans) > 1
     return "".join(pieces)
 
 
@@ -125,11 +124,28 @@ def _band_text(band: list[_Row], edges: list[float], leading: float, splits_left
             left = [cells for row in band if (cells := [cell for cell in row if cell.left < edge])]
             right = [cells for row in band if (cells := [cell for cell in row if cell.left >= edge])]
             return "\n\n".join(_text(side, leading, splits_left - 1) for side in (left, right))
-    return "\n".join(map(_row_text, table)).strip("\n")
+    return "\n".join(map(_row_text, _unwrapped(table))).strip("\n")
+
+
+def _unwrapped(table: list[list[str]]) -> list[list[str]]:
+    """Join a wrapped cell's later lines to its first, so that a negation still reaches them."""
+    rows = table[:1]
+    for row in table[1:]:
+        pairs = list(zip(rows[-1], row, strict=True))
+        goes_on = (
+            _UNFINISHED.search(above[-20:]) or (not row[0] and " " in above and cell[0].islower())
+            for above, cell in pairs
+            if cell
+        )
+        if not all(row) and all(goes_on):
+            rows[-1] = [f"{above} {cell}".strip() for above, cell in pairs]
+        else:
+            rows.append(row)
+    return rows
 
 
 def _row_text(cells: list[str]) -> str:
-    """As in HTML, a blank line parts rows. A last cell that is wrapped goes on as plain lines."""
+    """As in HTML, a blank line parts rows. Further lines of the last cell go on as plain lines."""
     if not any(cells[:-1]):
         return cells[-1]
     return "\n" + "\t".join(cells if len(cells) > 2 else filter(None, cells))

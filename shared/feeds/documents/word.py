@@ -55,10 +55,8 @@ class _Reader:
             return
         if name == "p":
             paragraph_style = _settings(element, "pPr").get("pStyle")
-        tag, attributes = _AS_HTML.get(name, "span"), {}
-        if name == "r":
-            tag, attributes = self._look(element, paragraph_style)
-        elif name == "tc":
+        tag, attributes = self._look(element, paragraph_style) if name == "r" else (_AS_HTML.get(name, "span"), {})
+        if name == "tc":
             attributes = {"colspan": _settings(element, "tcPr").get("gridSpan", "")}
         self.layout.start(tag, attributes)
         self._show(name, element)

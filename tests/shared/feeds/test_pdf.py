@@ -50,8 +50,18 @@ def test_three_columns_and_headed_lists_are_read_down():
 def test_values_drawn_after_their_labels_stand_beside_them(colon):
     labels = column(40, f"Estrogen receptor{colon}", f"Margins{colon}", "", f"HER2{colon}")
     values = column(240, "Positive", "There is no sign of", "tumor at ink.", "Negative")
-    rows = ["Estrogen receptor{}\tPositive", "Margins{}\tThere is no sign of\ntumor at ink.", "HER2{}\tNegative"]
+    rows = ["Estrogen receptor{}\tPositive", "Margins{}\tThere is no sign of tumor at ink.", "HER2{}\tNegative"]
     assert read(*labels, *values) == "\n\n".join(row.format(colon) for row in rows)
+
+
+def test_a_wrapped_cell_is_read_whole():
+    cells = column(40, "A", "", "B") + column(100, "Negative for", "Hodgkin lymphoma", "Nevus")
+    assert read(*cells, *column(300, "2 cm", "", "1 cm")) == "A\tNegative for Hodgkin lymphoma\t2 cm\n\nB\tNevus\t1 cm"
+
+
+def test_a_paragraph_above_a_table_keeps_its_last_line():
+    text = read(*column(40, "The scan of the chest shows no sign at all of", "edema.", "Size"), at(140, 676, "2 cm"))
+    assert text.endswith("of\nedema.\n\nSize\t2 cm")
 
 
 def test_a_table_keeps_its_empty_cells():
