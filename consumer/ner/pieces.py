@@ -24,8 +24,10 @@ def pieces_of(tokenizer: Tokenizer, texts: Sequence[str]) -> Pieces:
 
 def _stops_at_spaces(tokenizer: Tokenizer) -> bool:
     """Whether what stands beyond a space can never change a token, as with BERT's tokenizers."""
+    normalizer = tokenizer.normalizer
+    steps = list(normalizer) if isinstance(normalizer, normalizers.Sequence) else [normalizer]
     return (
-        isinstance(tokenizer.normalizer, normalizers.BertNormalizer)
+        all(isinstance(step, normalizers.BertNormalizer | normalizers.NFKC) for step in steps)
         and isinstance(tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
         and all(token.special for token in tokenizer.get_added_tokens_decoder().values())
     )

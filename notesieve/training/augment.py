@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from notesieve.corpora.notes import AnnotatedNote, Mention
 from notesieve.shared.errors import CorpusError
+from notesieve.shared.text import decode
 
 Names = Mapping[str, Sequence[str]]
 
@@ -32,11 +33,7 @@ def read_names(folder: Path) -> Names:
     """`<type>.txt` holds one name a line."""
     names = {}
     for path in sorted(folder.glob("*.txt")):
-        try:
-            lines = path.read_text(encoding="utf-8-sig").splitlines()
-        except UnicodeDecodeError:
-            raise CorpusError(f"{path} is not UTF-8") from None
-        if listed := [name for line in lines if (name := line.strip())]:
+        if listed := [name for line in decode(path.read_bytes()).splitlines() if (name := line.strip())]:
             names[path.stem] = listed
     if not names:
         raise CorpusError(f"{folder} holds no <type>.txt file with names")

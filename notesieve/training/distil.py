@@ -54,7 +54,7 @@ class Lessons:
 
     def padded(self, batch: TrainingBatch) -> Floats:
         rows = batch.windows.padded(batch.targets, -1)
-        return self.probabilities[rows.clip(min=0)] * (rows >= 0)[..., None].astype(np.float32)
+        return np.where(rows[..., None] >= 0, self.probabilities[rows.clip(min=0)], 0).astype(np.float32)
 
 
 def lessons_for(

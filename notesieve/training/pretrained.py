@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, normalizers
 from transformers import AutoConfig, AutoTokenizer
 
 from notesieve.consumer.ner.model import TRAINING_KEY, open_tokenizer
@@ -23,7 +23,11 @@ class Pretrained:
     @classmethod
     def open(cls, name_or_folder: str) -> "Pretrained":
         folder = converted(fetch(name_or_folder))
-        return cls(name_or_folder, folder, open_tokenizer(folder, {}))
+        tokenizer = open_tokenizer(folder, {})
+        if isinstance(tokenizer.normalizer, normalizers.BertNormalizer):
+            # Text from PDF has ligatures, and BERT's vocabulary makes an unknown word of "eﬀusion".
+            tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), tokenizer.normalizer])
+        return cls(name_or_folder, folder, tokenizer)
 
     def load(self, auto_class: Any, **settings: Any) -> tuple[Any, set[str]]:
         """The network, and the names of the weights that it had to start afresh."""

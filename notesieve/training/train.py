@@ -104,7 +104,7 @@ class _Tagging:
             types -= types % SHAPE_COUNT * hidden
         if self.lessons and batch.taught:
             probabilities = torch.from_numpy(self.lessons.padded(batch)).to(self.device)
-            return -(probabilities * self.network(**inputs).logits.float().log_softmax(-1)).sum()
+            return -torch.sum(probabilities * self.network(**inputs).logits.float().log_softmax(-1))
         tags = torch.from_numpy(batch.windows.padded(batch.targets, NO_LOSS)).to(self.device)
         if isinstance(self.network, Tagger):
             return self.network.loss(tags, **inputs)

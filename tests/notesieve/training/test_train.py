@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from notesieve.consumer.ner.model import NerModel
+from notesieve.consumer.ner.tokens import tokenize
 from notesieve.consumer.noise.lexicon import role_salts, string_keys
 from notesieve.shared.errors import ConfigError
 from notesieve.training.lexicon import build_lexicon
@@ -88,3 +89,11 @@ def test_the_lexicon_counts_common_strings_and_holds_no_rare_one(tmp_path):
     assert lexicon.count(keys ^ role_salts("is", ["problem"])).tolist() == [8, 0, 0, 0]
     lexicon.write(tmp_path / "lexicon")
     assert b"failure" not in (tmp_path / "lexicon").read_bytes()
+
+
+def test_a_ligature_reads_as_its_letters(encoder, tmp_path):
+    train(Material(NOTES), tmp_path / "model", Recipe((encoder(),)), quick(1))
+    tokenizer = NerModel.open(tmp_path / "model").tokenizer
+    joined, apart = (tokenize(tokenizer, [f"a small {word} here"]) for word in ("eﬀusion", "effusion"))
+    assert joined.ids.tolist() == apart.ids.tolist()
+    assert joined.word_end[-2] == len("a small eﬀusion")
