@@ -13,7 +13,17 @@ from notesieve.consumer.arrays import Bools
 from notesieve.evaluation.calibration import Calibration, calibration
 from notesieve.evaluation.entity_types import type_warnings
 from notesieve.evaluation.matching import Matching
-from notesieve.evaluation.scores import CurvePoint, Errors, Lead, Outcome, Scorer, errors, lookalikes_passed, read_curve
+from notesieve.evaluation.scores import (
+    CurvePoint,
+    Errors,
+    Lead,
+    Outcome,
+    Scorer,
+    errors,
+    lookalikes_passed,
+    read_curve,
+    wholly_wrong,
+)
 from notesieve.evaluation.trial import Trial
 from notesieve.measures.bootstrap import DRAWS, Bootstrap, Share
 
@@ -58,6 +68,7 @@ class Report:
     by_type: dict[str, dict[str, Outcome]]  # then by stage
     by_source: dict[str, dict[str, Outcome]]  # then by stage
     errors: dict[str, Errors]  # by stage
+    wholly_wrong: dict[str, Share]  # by stage
     lookalikes: dict[str, Share] | None  # by stage
     calibration: dict[str, Calibration]  # by filter
     assertions: AssertionReport | None
@@ -101,6 +112,7 @@ def build_report(trial: Trial) -> Report:
             for source in np.unique(sources).tolist()
         },
         errors={name: errors(matching, weak) for name, weak in stages.items()},
+        wholly_wrong={name: wholly_wrong(matching, bootstrap, weak) for name, weak in stages.items()},
         lookalikes={name: lookalikes_passed(matching, bootstrap, weak) for name, weak in stages.items()}
         if len(matching.lookalikes.targets)
         else None,

@@ -80,6 +80,13 @@ def errors(matching: Matching, weak: Bools) -> Errors:
     )
 
 
+def wholly_wrong(matching: Matching, bootstrap: Bootstrap, weak: Bools) -> Share:
+    """The kept predictions that overlap no mention of their type. Unlike a disputed edge, users feel that error."""
+    note, near = matching.predictions.note, np.zeros(len(weak), dtype=np.bool_)
+    near[matching.gold.prediction[np.isin(matching.gold.fit, (Fit.RIGHT, Fit.WRONG_SPAN))]] = True
+    return share(bootstrap.count(note[~weak & ~near]), bootstrap.count(note[~weak]))
+
+
 def lookalikes_passed(matching: Matching, bootstrap: Bootstrap, weak: Bools) -> Share:
     """The look-alikes that a kept prediction of the type that they resemble overlaps."""
     note = matching.lookalikes.targets.note

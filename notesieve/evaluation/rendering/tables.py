@@ -60,6 +60,12 @@ def tables(report: Report) -> dict[str, Table]:
             ("Wrong label", "Wrong span", "Both wrong", "Spurious", "Missed"),
             [_rows(report.errors, lambda errors: [Cell(f"{count:,}") for count in astuple(errors)])],
         ),
+        "wholly_wrong": Table(
+            "Wholly wrong",
+            "Kept predictions that overlap no mention of their type.",
+            ("Share",),
+            [_rows(report.wholly_wrong, lambda wrong: [percent(wrong)])],
+        ),
         "calibration": Table(
             "Calibration",
             "ECE is the mean gap between probability and precision. "

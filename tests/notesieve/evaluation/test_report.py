@@ -48,7 +48,9 @@ def test_each_kind_of_error_is_counted_before_and_after_the_filter():
         entity(44, 49, "a"),  # touches a mention, and shares no character with it
         entity(50, 59, "a"),  # covers two mentions, one of its own label
     ]
-    errors = build_report(trial([gold], [predicted])).errors
+    report = build_report(trial([gold], [predicted]))
+    errors = report.errors
+    assert [counts(report.wholly_wrong[stage]) for stage in ("ner", "notesieve")] == [(3, 6), (2, 5)]
     assert errors["ner"] == Errors(wrong_label=1, wrong_span=2, wrong_span_and_label=1, spurious=1, missed=1)
     assert errors["notesieve"] == Errors(wrong_label=0, wrong_span=2, wrong_span_and_label=1, spurious=1, missed=2)
 
