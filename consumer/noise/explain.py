@@ -6,6 +6,7 @@ from typing import Protocol
 
 from notesieve.consumer.noise.doubts import DOUBTS, Doubt
 from notesieve.consumer.noise.particulars import Particular
+from notesieve.shared.events import EntityEvent
 
 _MOST_SENTENCES = 3
 
@@ -47,6 +48,11 @@ def explain(label: str, path: Sequence[Comparison], particulars: Iterable[Partic
     sentences = sentences or [_statistic(label, step) for step in last_on_feature if _scope(step)]
     sentences = sentences or [f"Predictions of {label} like this one are often wrong"]
     return [f"{sentence}." for sentence in sentences[:_MOST_SENTENCES]]
+
+
+def reasons_for(entity: EntityEvent) -> list[str]:
+    """A weak entity's own reasons, or those of its path where the worker that published it gave none."""
+    return entity.reasons or explain(entity.label, entity.path or ())
 
 
 def _first_doubt(doubts: Sequence[Doubt], label: str, path: Sequence[Comparison]) -> str | None:

@@ -8,9 +8,10 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from notesieve.consumer.noise.explain import explain
+from notesieve.consumer.noise.explain import reasons_for
+from notesieve.display.facts import concept_of, summary_parts, values_of
 from notesieve.display.styles import ASSERTION_STYLES, FAINT, WEAK, harmless, label_style, one_line
-from notesieve.shared.events import EntityEvent, ResultEvent, Verdict
+from notesieve.shared.events import EntityEvent, ResultEvent, SummaryEvent, Verdict
 from notesieve.shared.subscription import join
 
 # A card is for reading. What it leaves out it counts, and JSON has it all.
@@ -18,11 +19,12 @@ _MOST_CHARACTERS = 10_000
 _MOST_NAMES = 60
 _MOST_WEAK = 30
 _LABEL_WIDTH = 10
+_SEPARATOR = Text.assemble((" · ", FAINT))
 
 
 def card(events: Sequence[ResultEvent]) -> Panel:
     """`events` are those of one result: either verdict or both, in any number of parts."""
-    first = events[0]
+    first = min(events, key=lambda event: event.verdict)  # a strong one, which has the summary
     parts: dict[Verdict, list[ResultEvent]] = {}
     for event in sorted(events, key=lambda event: event.verdict):
         parts.setdefault(event.verdict, []).append(event)
@@ -38,7 +40,7 @@ def card(events: Sequence[ResultEvent]) -> Panel:
     elif text.strip() and has_all_parts:
         blocks.append(_coloured(text, strong, weak))
     if strong or weak:
-        blocks.append(_entity_table(strong, weak))
+        blocks.append(_entity_table(strong, weak, joined[first.verdict].summary))
     counts = " · ".join(f"{len(own)} {verdict}" for verdict, own in entities.items())
     return Panel(
         Group(*_spaced(blocks or [Text("No entities.", FAINT)])),
@@ -84,10 +86,12 @@ def _coloured(text: str, strong: Sequence[EntityEvent], weak: Sequence[EntityEve
     return shown
 
 
-def _entity_table(strong: Sequence[EntityEvent], weak: Sequence[EntityEvent]) -> Table:
+def _entity_table(strong: Sequence[EntityEvent], weak: Sequence[EntityEvent], summary: SummaryEvent | None) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column(min_width=_LABEL_WIDTH, no_wrap=True)
     table.add_column(overflow="fold")
+    if summary and (stated := [Text(one_line(part), "bold") for part in summary_parts(summary)]):
+        table.add_row(Text("summary", "bold"), _SEPARATOR.join(stated))
     by_label: dict[str, list[EntityEvent]] = {}
     for entity in strong:
         by_label.setdefault(entity.label, []).append(entity)
@@ -101,15 +105,22 @@ def _entity_table(strong: Sequence[EntityEvent], weak: Sequence[EntityEvent]) ->
 
 
 def _names(entities: Sequence[EntityEvent]) -> Text:
-    counts = Counter((one_line(entity.text), entity.assertion) for entity in entities)
-    names = Text()
-    for (name, assertion), count in list(counts.items())[:_MOST_NAMES]:
-        names.append(" · " if names else "", FAINT)
-        names.append(name)
-        names.append(("" if assertion == "present" else f" ({assertion})") + (f" ×{count}" if count > 1 else ""), FAINT)
+    """An entity with values has a line of its own, and the others share the last."""
+    counts = Counter((one_line(e.text), e.assertion, concept_of(e), ", ".join(values_of(e))) for e in entities)
+    lines: list[Text] = []
+    plain: list[Text] = []
+    for (name, assertion, concept, values), count in list(counts.items())[:_MOST_NAMES]:
+        shown = Text.assemble(
+            name,
+            (f" = {one_line(concept)}" if concept else "", FAINT),
+            ("" if assertion == "present" else f" ({assertion})", FAINT),
+            (f": {one_line(values)}" if values else "", "bold"),
+            (f" ×{count}" if count > 1 else "", FAINT),
+        )
+        (lines if values else plain).append(shown)
     if len(counts) > _MOST_NAMES:
-        names.append(f" … and {len(counts) - _MOST_NAMES:,} more", FAINT)
-    return names
+        plain.append(Text(f"… and {len(counts) - _MOST_NAMES:,} more", FAINT))
+    return Text("\n").join([*lines, _SEPARATOR.join(plain)] if plain else lines)
 
 
 def _explained(entity: EntityEvent) -> Text:
@@ -119,5 +130,5 @@ def _explained(entity: EntityEvent) -> Text:
         " as ",
         (label, label_style(entity.label)),
         f": {entity.probability:.0%} likely to be right\n",
-        ("\n".join(map(one_line, explain(label, entity.path or ()))), FAINT),
+        ("\n".join(map(one_line, reasons_for(entity))), FAINT),
     )

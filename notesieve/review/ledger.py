@@ -13,7 +13,7 @@ from confluent_kafka import Message
 from pydantic import ValidationError
 
 from notesieve.consumer.arrays import Floats
-from notesieve.consumer.noise.explain import explain
+from notesieve.consumer.noise.explain import reasons_for
 from notesieve.shared.events import Answer, Verdict
 from notesieve.shared.kafka import read_to_end
 from notesieve.shared.logs import get_logger
@@ -140,7 +140,7 @@ class Ledger:
             time=seconds,
             lot=hashlib.sha256(entity.id.encode()).digest(),
             passage=(snippet[:start], snippet[start:end], snippet[end:]),
-            reasons=tuple(explain(entity.label, entity.path or ())) if event.verdict == "weak" else (),
+            reasons=tuple(reasons_for(entity)) if event.verdict == "weak" else (),
             features=np.array([event.features[name] for name in names], np.float32) if has_features else None,
         )
 

@@ -1,11 +1,13 @@
 import io
+from dataclasses import replace
 
 from rich.console import Console
 
-from notesieve.consumer.events import VERDICTS, encode
+from notesieve.consumer.events import VERDICTS, encode, result_events
+from notesieve.consumer.results import Attribute, Concept, Entity, Result, Summary
 from notesieve.display.card import card
 from notesieve.display.pairing import Pairing
-from notesieve.shared.events import ResultEvent
+from notesieve.shared.events import Note, ResultEvent
 from tests.support.commands import events_of
 
 
@@ -61,3 +63,25 @@ def test_a_result_that_lacks_a_part_is_held_back_and_then_says_so():
     assert [result for part in parts[1:] for result in pairing.add(part)] == []
     (result,) = pairing.rest()
     assert "some parts are missing" in shown(result)
+
+
+def test_a_card_gives_values_concept_names_and_the_summary_but_repeats_nothing():
+    text = "HER2 3+, on Tagrisso and aspirin for left breast cancer"
+
+    def entity(name, label, attributes=(), concepts=()):
+        given = Entity.given(text, text.index(name), text.index(name) + len(name), label)
+        return replace(given, attributes=tuple(Attribute(*each) for each in attributes), concepts=concepts)
+
+    entities = (
+        entity("HER2", "biomarker", [("result", "positive"), ("value", "3+")], (Concept("HGNC", "1", "ERBB2"),)),
+        entity("Tagrisso", "medication", concepts=(Concept("RxNorm", "2", "osimertinib"),)),
+        entity("aspirin", "medication", concepts=(Concept("RxNorm", "3", "aspirin"),)),
+        entity("breast cancer", "tumor", [("site", "breast"), ("laterality", "left")]),
+    )
+    summary = Summary(site="breast", laterality="left", her2="positive", entities=entities[::3])
+    result = Result(Note(note_id="n", text=text), entities, tokens=0, summary=summary)
+    page = shown(list(result_events(result, bundle="b", backend="onnx", timestamp_ms=1))[::-1])
+    assert "summary     left breast · HER2 positive" in page
+    assert "HER2 = ERBB2: positive, 3+" in page
+    assert "Tagrisso = osimertinib · aspirin " in page
+    assert "breast cancer: left " in page
