@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from notesieve.attributes.examples import examples
 from notesieve.attributes.score import comparable
 from notesieve.consumer.annotators.assertion import Assertions
-from notesieve.consumer.annotators.attributes.forms import columns, unticked
+from notesieve.consumer.annotators.attributes.forms import values_by_order
 from notesieve.consumer.annotators.attributes.lexicon import Lexicon
 from notesieve.consumer.annotators.attributes.links import Links
 from notesieve.consumer.annotators.attributes.tokens import Tokenizer
@@ -47,18 +47,22 @@ def _cases(notes: Sequence[AnnotatedNote]) -> Iterator[tuple[str, Case]]:
     rules = load_rules(None)
     sections, assertions, tokenizer = Sections(rules), Assertions(rules), Tokenizer(Lexicon.load())
     numbers = count()
+    # A corpus says nothing of an attribute that it never labels.
+    labelled = {(note.source, each.name) for note in notes for one in note.mentions for each in one.attributes or ()}
     for note in notes:
         result = note.as_result()
         document = Document.of(note.text, result.entities, rules)
         entities = assertions.annotate(document, sections.annotate(document, result)).entities
-        tokens = tokenizer.tokens(document.lower, entities)
-        links, in_tables = Links(tokens, unticked(tokens)), columns(tokens)
+        tokens = tokenizer.tokens(document, entities)
+        links, by_order = Links(tokens), values_by_order(tokens)
         weight = _EXAMPLE_WEIGHT if note.source == "examples" else 1.0
         for mention, entity, at in zip(note.mentions, entities, tokens.of_entity, strict=True):
-            if mention.attributes is None or at in in_tables:
+            if mention.attributes is None or at in by_order:
                 continue
             facts = {(each.name, comparable(each.value)): next(numbers) for each in mention.attributes}
             for link in links.of(entity, at):
+                if (note.source, link.name) not in labelled:
+                    continue
                 value = link.value or note.text[slice(*tokens.spans[link.token])]
                 fact = facts.get((link.name, comparable(value)))
                 yield model_of(link), Case(link.features, fact, abs(link.token - at), weight)

@@ -16,12 +16,11 @@ WORDED = ("result", "route", "laterality", "site", "status")
 Reading = tuple[str, str]  # an attribute's name and value
 
 _LINE_END = r"[\n\r\f\v\x85\u2028\u2029]"
-_PLAIN_TOKENS = {
-    "word": r"[^\W\d_][^\W_]*",
-    "line": rf"{_LINE_END}\s*",
-    "cell": r"(?:[\t|]|(?<=\ \ )(?<![.:]\ \ ))[\ \t|]*+(?=\S)",
-    "mark": r"_+|\S",
-}
+_LINE = rf"[\ \t]*+{_LINE_END}\s*"
+# A tab, a bar, a row of dots or a gap parts two cells. Two spaces after a full stop or a colon are only a habit.
+_CELL = r"(?:\ ?(?:[\t|]|\.\.\.|…) | (?<![.:])\ \ )(?:[\ \t|…]|\.(?!\d)|(?<=\.)\.)*"
+_WORD = r"[^\W\d_][^\W_]*"
+_MARK = r"_+|\S"
 _BOX = r"[\[(][\ _]{1,3}[\])] | \[\] | \[\ ?[x✓✔]\ ?\] | \(x\) | [☐□○☒☑✓✔■●] | _{1,3}x_{1,3}"
 
 
@@ -49,9 +48,15 @@ class Lexicon:
             "per": rf"(?:(?:\ ?/\ ?|\ per\ ){_any_of(units)}(?![a-z]))",
         }
         phrases = _any_of(word for word in (*readings, *roles) if len(word) > 1 and not word.isalnum())
-        kinds = {"box": _BOX, **data["patterns"], "phrase": rf"{phrases}(?!(?<=[a-z])[a-z])", **_PLAIN_TOKENS}
+        kinds = {
+            "box": _BOX,
+            **data["patterns"],
+            "phrase": rf"{phrases}(?!(?<=[a-z])[a-z])",
+            "word": _WORD,
+            "mark": _MARK,
+        }
         pattern = "|".join(f"(?P<{kind}>{_filled(body, parts)})" for kind, body in kinds.items())
-        scanner = re.compile(rf"\ *(?:{pattern})", re.VERBOSE)
+        scanner = re.compile(rf"(?P<line>{_LINE})|(?P<cell>{_CELL})|\ *+(?:{pattern})", re.VERBOSE)
         return cls(scanner, dict(readings), roles, units, frozenset(data["units"]["dose"]))
 
 

@@ -1,58 +1,59 @@
-"""Pairs each entity with the candidates near it, and describes each pair to the linker."""
+"""Pairs each entity with the candidates near it."""
 
-import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Set
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from notesieve.consumer.annotators.attributes.features import (
+    Subject,
+    of_own_name,
+    of_pair,
+    of_place,
+    of_result,
+    of_rival,
+)
+from notesieve.consumer.annotators.attributes.forms import legends, lists, unticked
+from notesieve.consumer.annotators.attributes.senses import LINE, NO_CELLS
 from notesieve.consumer.annotators.attributes.status import status_evidence
-from notesieve.consumer.annotators.attributes.tokens import LINE, Tokens
+from notesieve.consumer.annotators.attributes.tokens import Tokens
 from notesieve.consumer.results import Entity
 
 
 class Reach(NamedTuple):
-    """How far to one side of an entity a candidate is looked for. These bounds keep the time linear."""
+    """How much may lie between an entity and a candidate on one side. These bounds keep the time linear."""
 
-    candidates: int
+    candidates: int  # this one included
     tokens: int
     breaks: int  # line ends and full stops
+    peers: int  # entities of the same type, apart from those in its own list
 
 
-class Search(NamedTuple):
-    labels: tuple[str, ...]
-    before: Reach
-    after: Reach
-
-
-_ASSAYS, _THERAPIES, _TUMOURS = ("biomarker", "test"), ("medication", "treatment"), ("histology", "tumor")
-SEARCHES = {
-    "result": Search(_ASSAYS, Reach(2, 60, 1), Reach(3, 60, 2)),
-    "value": Search(_ASSAYS, Reach(1, 5, 0), Reach(5, 24, 2)),
-    "variant": Search(("biomarker",), Reach(2, 8, 0), Reach(3, 20, 2)),
-    "dose": Search(_THERAPIES, Reach(1, 6, 0), Reach(3, 20, 1)),
-    "route": Search(("medication",), Reach(1, 12, 1), Reach(2, 20, 1)),
-    "frequency": Search(("medication",), Reach(1, 6, 0), Reach(2, 24, 1)),
-    "laterality": Search((*_TUMOURS, "surgery", "problem"), Reach(2, 30, 1), Reach(1, 14, 0)),
-    "site": Search(_TUMOURS, Reach(4, 120, 12), Reach(3, 20, 1)),
+_RESULT = Reach(3, 14, 1, 1), Reach(4, 24, 2, 0)
+_VALUE = Reach(1, 4, 0, 0), Reach(5, 24, 2, 0)
+_DOSE = Reach(1, 4, 0, 0), Reach(3, 20, 1, 0)
+_SIDE = Reach(2, 30, 1, 2), Reach(1, 14, 0, 1)
+# A tumour also takes its site and its side from the specimen line that it stands under.
+_OF_TUMOUR = {
+    "laterality": (Reach(2, 120, 12, 8), Reach(1, 14, 0, 1)),
+    "site": (Reach(3, 120, 12, 8), Reach(3, 20, 1, 1)),
 }
-# A tumour also takes its side from the specimen line that it stands under.
-_UNDER_SPECIMEN = SEARCHES["laterality"]._replace(before=Reach(2, 120, 12))
-_SEARCHES_OF = {
-    label: {name: search for name, search in SEARCHES.items() if label in search.labels}
-    for search in SEARCHES.values()
-    for label in search.labels
+# For each type of entity: its attributes, each with its reach before the entity and after it.
+_SEARCHES = {
+    "biomarker": {"result": _RESULT, "value": _VALUE, "variant": (Reach(2, 8, 0, 0), Reach(3, 20, 2, 0))},
+    "test": {"result": _RESULT, "value": _VALUE},
+    "medication": {
+        "dose": _DOSE,
+        "route": (Reach(1, 12, 0, 2), Reach(2, 20, 1, 1)),
+        "frequency": (Reach(1, 6, 0, 0), Reach(2, 24, 1, 1)),
+    },
+    "treatment": {"dose": _DOSE},
+    "histology": _OF_TUMOUR,
+    "tumor": _OF_TUMOUR,
+    "surgery": {"laterality": _SIDE},
+    "problem": {"laterality": _SIDE},
 }
-for _label in _TUMOURS:
-    _SEARCHES_OF[_label]["laterality"] = _UNDER_SPECIMEN
-
-_LIST = re.compile(r"([A-Z])(?:[,/&+]{0,2}\1)+")
-_WORDS = re.compile(r"[wk_]*w[wk_]*")
-_NUMBERS = str.maketrans("bgq%vs", "nnnnnn", "_")
-_NEIGHBOURS = re.compile(r"[A-Z]")
-_LONGEST_SHAPE = 7
-_MOST_WORDS = 8
+_PLACES = ("laterality", "site")
 
 
 class Link(NamedTuple):
@@ -65,144 +66,103 @@ class Link(NamedTuple):
 
 
 class Links:
-    def __init__(self, tokens: Tokens, passed_over: Set[int]) -> None:
+    def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
+        self._lists = lists(tokens)
         self._candidates: dict[str, list[int]] = defaultdict(list)  # by name, in order
-        self._mentions: Counter[str] = Counter()  # of each side and site
+        self._mentions: Counter[str] = Counter()  # of each value
+        self.unstated = unticked(tokens) | legends(tokens)  # printed, but not said of the patient
         for at, readings in enumerate(tokens.readings):
-            if readings and at not in passed_over:
+            if readings and at not in self.unstated:
                 for name, value in readings:
-                    if self._candidates[name][-1:] != [at] and _can_state(tokens, at, name):
+                    if self._candidates[name][-1:] != [at] and _is_candidate(tokens, at, name):
                         self._candidates[name].append(at)
                     self._mentions[value] += 1
 
     def of(self, entity: Entity, at: int) -> Iterator[Link]:
         """The links that the entity, whose token is `at`, could have."""
-        if entity.label in _THERAPIES and entity.assertion == "present":
-            yield from self._of_status(entity, at)
-        for name, search in _SEARCHES_OF.get(entity.label, {}).items():
+        subject = Subject(entity, at, *self._lists.get(at, (at, at)))
+        if entity.label in ("medication", "treatment"):
+            yield from self._of_status(subject)
+        for name, (reach_before, reach_after) in _SEARCHES.get(entity.label, {}).items():
+            own = list(self._in_own_name(at, name)) if self._tokens.readings[at] and at not in self.unstated else []
+            yield from own
             candidates = self._candidates[name]
-            first = bisect_left(candidates, at)
-            own = candidates[first : first + 1] == [at]
-            before = self._within(at, candidates[max(0, first - search.before.candidates) : first][::-1], search.before)
-            after = self._within(at, candidates[first + own : first + own + search.after.candidates], search.after)
-            for side, rivals in (([at] * own, []), (before, after), (after, before)):
-                rival = "own" if own else _distance(abs(rivals[0] - at)) if rivals else "none"
-                for rank, token in enumerate(side):
-                    for read, value in self._tokens.readings[token]:
-                        if read == name:
-                            features = self._features(entity, at, token, value, rank, rival)
-                            if name in ("site", "laterality"):
-                                features += self._features_of_place(at, token, value)
-                            yield Link(name, value, token, features)
+            start, end = bisect_left(candidates, subject.first), bisect_right(candidates, subject.last)
+            before = candidates[max(0, start - reach_before.candidates) : start][::-1]
+            before = self._within(at, subject.first, before, reach_before)
+            after = self._within(at, subject.last, candidates[end : end + reach_after.candidates], reach_after)
+            for side, other_edge, other_side in ((before, subject.last, after), (after, subject.first, before)):
+                if side:
+                    rival = of_rival(self._tokens, other_edge, other_side[0]) if other_side else "none"
+                    yield from self._on_side(subject, name, side, "own" if own else rival)
 
-    def _of_status(self, entity: Entity, at: int) -> Iterator[Link]:
+    def _of_status(self, subject: Subject) -> Iterator[Link]:
         """A status needs no word of its own. Without one, its link points at the entity."""
-        features, cues = status_evidence(self._tokens, entity, at)
-        for value in ("past", "allergy") if entity.label == "medication" else ("past",):
-            cue = next((token for token in cues if ("status", value) in self._tokens.readings[token]), at)
-            yield Link("status", value, cue, features)
+        values = ["past"] if subject.entity.assertion == "present" else []
+        if subject.entity.label == "medication" and (
+            self._mentions["allergy"] or subject.entity.section == "allergies"
+        ):
+            values.append("allergy")
+        if values:
+            features, cues = status_evidence(self._tokens, subject)
+            for value in values:
+                cue = next((token for token in cues if ("status", value) in self._tokens.readings[token]), subject.at)
+                yield Link("status", value, cue, features)
 
-    def _within(self, at: int, nearest_first: list[int], reach: Reach) -> list[int]:
+    def _in_own_name(self, at: int, name: str) -> Iterator[Link]:
+        for read, value in self._tokens.readings[at]:
+            if read == name:
+                features = of_own_name(self._tokens, at, value)
+                if name in _PLACES:
+                    features += of_place(self._tokens, at, at, self._mentions[value])
+                yield Link(name, value, at, features)
+
+    def _within(self, at: int, edge: int, nearest_first: list[int], reach: Reach) -> list[int]:
         symbols = self._tokens.symbols
         for rank, token in enumerate(nearest_first):
-            start, end = (at, token) if at < token else (token, at)
-            if (
-                end - start > reach.tokens
-                or symbols.count(LINE, start, end) + symbols.count(".", start, end) > reach.breaks
-            ):
+            if abs(token - edge) > reach.tokens:
+                return nearest_first[:rank]
+            between = symbols[edge + 1 : token] if edge < token else symbols[token + 1 : edge]
+            if between.count(symbols[at]) > reach.peers or between.count(LINE) + between.count(".") > reach.breaks:
                 return nearest_first[:rank]
         return nearest_first
 
-    def _features(self, entity: Entity, at: int, token: int, value: str, rank: int, rival: str) -> list[str]:
-        """`rank` counts the nearer candidates on this side, and `rival` says how near the other side's first is."""
-        _, words, symbols, _, _ = self._tokens
-        label, name, word, symbol = symbols[at], words[at], words[token], symbols[token]
-        if token == at:
-            return [f"own {value}", f"own {label}", f"own {name}", f"own {label} {value}", f"own by {symbols[at - 1]}"]
-        side, step = (">", 1) if token > at else ("<", -1)
-        path, crossing, path_features = _path(side, label, symbols[at + step : token : step])
-        behind, beyond = symbols[at - step], symbols[token + step]
-        features = [
-            *path_features,
-            f"{side} label {label} {symbol}",
-            f"{side} word {word}",
-            f"{side} word {word} {crossing}",
-            f"{side} word {word} path {path}",
-            f"word {word} label {label}",
-            f"name {name} {value or symbol}",
-            f"assertion {entity.assertion} {value}",
-            f"{side} path {path} symbol {symbol}",
-            f"{side} path {path} behind {behind}",
-            f"{side} path {path} beyond {beyond}",
-            f"{side} rank {rank} {crossing}",
-            f"{side} rival {rival} {crossing}",
-            f"{side} behind {behind}{symbols[at - 2 * step]} {crossing}",
-            f"{side} beyond {symbol}{beyond}{symbols[token + 2 * step]}",
-            f"{side} around {symbols[token - 1 : token + 2]}",
-            f"{side} before name {words[at - 1]} {value}",
-            f"{side} after name {words[at + 1]} {value}",
-            f"{side} before word {words[token - 1]}",
-            f"{side} after word {words[token + 1]}",
-            f"word {word} then {symbols[token + 1]}",
-            f"{side} negated {'!' in symbols[max(0, min(at, token) - 4) : max(at, token)]} {value}",
-        ]
-        if abs(token - at) <= _MOST_WORDS:
-            features += [f"{side} over {between}" for between in words[at + step : token : step]]
-        return features
-
-    def _features_of_place(self, at: int, token: int, value: str) -> list[str]:
-        _, words, symbols, readings, _ = self._tokens
-        has_own = any(name == "site" for name, _ in readings[at])
-        return [
-            f"mentions {min(self._mentions[value], 4)}",
-            f"name {words[at]} {token == at}",
-            f"head {words[at].rpartition(' ')[2]}",
-            f"has site {has_own} {token == at}",
-            f"metastasis {'met' in words[at] or 'met' in words[at - 1]} {token > at} {symbols[token]}",
-            f"opens a field {':' in symbols[token : token + 8].partition(LINE)[0]} {token > at}",
-        ]
+    def _on_side(self, subject: Subject, name: str, side: list[int], rival: str) -> Iterator[Link]:
+        tokens = self._tokens
+        for rank, token in enumerate(side):
+            for read, value in tokens.readings[token]:
+                if read == name:
+                    features = of_pair(tokens, subject, token, value, rank, rival)
+                    if name == "result":
+                        features += of_result(tokens, subject, token, value)
+                    elif name in _PLACES:
+                        features += of_place(tokens, subject.at, token, self._mentions[value])
+                    yield Link(name, value, token, features)
 
 
-def _can_state(tokens: Tokens, at: int, name: str) -> bool:
-    """Whether a sign or a single letter stands where a result's would, and not as a bullet or an article."""
+def _is_candidate(tokens: Tokens, at: int, name: str) -> bool:
+    """Whether a token can speak of other entities. A sign or a letter must stand where a result's would."""
     word = tokens.words[at]
+    if tokens.symbols[at].isupper():
+        return name in _PLACES
     if name != "result":
         return True
-    if tokens.symbols[at].isupper():
-        return tokens.symbols[at] in "BX"
+    if tokens.readings[at][0] == ("result", "positive") and _follows_no_cells(tokens, at):
+        return False
     if word in ("-", "–"):
         before, after = tokens.spans[at - 1], tokens.spans[at + 1]
         ends_a_clause = tokens.symbols[at + 1] in "\n\t,;./)&"
         start, end = tokens.spans[at]
-        return tokens.symbols[at - 1] in "BX:\t" and (ends_a_clause or (before[1] == start and end < after[0]))
+        return tokens.symbols[at - 1] in "BX:\t(" and (ends_a_clause or (before[1] == start and end < after[0]))
     if word == "m":
         return tokens.symbols[at - 1] == "B"
     return word not in ("a", "*") or tokens.symbols[at - 1] in "nbq%vds(\to"
 
 
-def _distance(tokens: int) -> str:
-    return str(tokens) if tokens < 4 else "4-6" if tokens < 7 else "7-12" if tokens < 13 else "far"
-
-
-@lru_cache(8192)
-def _path(side: str, label: str, between: str) -> tuple[str, str, tuple[str, ...]]:
-    """The shape of what lies between an entity and a candidate, the kind of thing it crosses, and its features."""
-    shape = _WORDS.sub("w", _LIST.sub(r"\1", label + between.translate(_NUMBERS)))[1:]
-    path = shape if len(shape) <= _LONGEST_SHAPE else "long"
-    is_list = bool(_LIST.match(label + between))
-    breaks = min(between.count(LINE) + between.count("."), 3)
-    neighbour = "peer" if label in shape else "other" if _NEIGHBOURS.search(shape) else ""
-    crossing = f"{breaks}{'list' if is_list else ''}{neighbour}"
-    features = (
-        f"{side} path {path}",
-        f"{side} path {path} {label} {is_list}",
-        f"{side} crosses {crossing} {label}",
-        f"{side} distance {_distance(len(shape))} {breaks}",
-        f"{side} opens {shape[:2]}",
-        f"{side} closes {shape[-2:]}",
-        f"{side} closes {shape[-3:]}",
-        *(f"{side} holds {symbol}" for symbol in sorted(set(shape))),
-        *(f"{side} holds {pair}" for pair in sorted({shape[at : at + 2] for at in range(min(len(shape), 12) - 1)})),
-    )
-    return path, crossing, features
+def _follows_no_cells(tokens: Tokens, at: int) -> bool:
+    """Whether the token ends a phrase such as "0% positive" or "<1% of cells staining"."""
+    start = at - 1
+    while start > at - 4 and tokens.symbols[start] in "wk_oe":
+        start -= 1
+    return tokens.words[start] in (NO_CELLS, "0")

@@ -6,10 +6,13 @@ from typing import NamedTuple
 from notesieve.consumer.annotators.attributes.lexicon import Lexicon
 
 _PARTS = re.compile(
-    r"(?P<bound>[<>≤≥]=? ?)?(?P<figures>[-−+]?[\d.,]+s?(?:(?:%?[-–/:]| - )[\d.,]+s?)*)\s*(?P<unit>.*)", re.S
+    r"""(?P<bound>[<>≤≥]=?\ ?|[a-z][a-z.\s]+)?
+    (?P<figures>[-−+]?[\d.,]+(?:\ 000)*s?(?:(?:%?[-–/:]|\ -\ )[\d.,]+s?)*)
+    \s*(?P<unit>.*)""",
+    re.VERBOSE | re.DOTALL,
 )
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
-_THOUSANDS = re.compile(r"(?<!^0),(?=\d{3})")
+_THOUSANDS = re.compile(r"(?<!^0)[, ](?=\d{3})")
 _PER = re.compile(r" ?/ ?| per |^per ")
 _POWER = re.compile(r"(?:[x×*] ?)?10[\^e*]?([369³⁹])")
 _COUNTS = {"one": "1", "two": "2", "three": "3", "four": "4", "half a": "0.5"}

@@ -1,17 +1,18 @@
 """Gives stages and grades their standard spelling, with the slips of scanned reports mended."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from notesieve.consumer.results import Attribute, Entity
 
 # A scanner reads 1 as l or I, and 0 as O. The patterns read lower-case text.
 _CATEGORY = re.compile(
-    r"""(?P<prefix>(?:[yra]{0,2}[cp]|[yr])?(?:\(m\))?)[ .]{0,2}(?:
+    r"""(?P<prefix>(?:[yram]{0,2}[cp]|[yru])?(?:\(m\))?)[ .]{0,2}(?:
         t\ ?(?P<t>is|a|x|[0o]|[1-4li](?:mic?|[a-d][1-3]?)?)
-      | n\ ?(?P<n>x|[0o]|[1-3li](?:mic?|[a-c])?)
+      | n\ ?(?P<n>x|[0o]|[1-3li](?:mic?|\ ?\(mic?\)|[a-c])?)
       | m\ ?(?P<m>x|[0o]|[1li][a-d]?)
-    )(?:\ ?\((?P<suffix>[^()]{1,8})\))?(?=[cpy]{0,2}[nmg]|[lvrs][\dxo]|[^a-z\d]|\Z)""",
+    )(?:\ ?\([^()]{1,8}\))?(?=[cpy]{0,2}[nmg]|[lvrs][\dxo]|[^a-z\d]|\Z)""",
     re.VERBOSE,
 )
 _ROMAN = r"[il1]v|[il1]{1,3}"
@@ -19,8 +20,11 @@ _GROUP = re.compile(rf"(?<![a-z\d])(?P<numeral>{_ROMAN}|[0-4])[ -]?(?P<letter>is
 _WORDED_NUMBERS = {"one": "1", "two": "2", "three": "3", "four": "4"}
 _NUMERALS = {"0": "0", "1": "I", "2": "II", "3": "III", "4": "IV"}
 _DIGITS = {numeral: digit for digit, numeral in _NUMERALS.items()}
+_BEFORE_GROUP = re.compile(r"stag(?:e|ing)|figo|group|ajcc|iss\b")
+# A form can print the letter in the field's name, as in "Primary tumor (pT): 2a".
+_FIELD_OF_CATEGORY = re.compile(r"(?<![a-z])(y?[cp]?[tnm])(?:\)|\ stage|\ category)?[:= .]{1,4}\Z")
 _OTHER_SCALES = re.compile(r"clark|level|bclc|child|binet|rai\b|dukes|breslow")
-_ALTERNATIVE = re.compile(rf"\ ?(?:[-–/]|to|or)\ ?(?:stage |grade |g)?(?:{_ROMAN}|\d)[a-c]?(?![a-z\d])")
+_ALTERNATIVE = re.compile(rf"\ ?(?:[-–/~]|to|or)\ ?(?:stage |grade |g)?(?:{_ROMAN}|\d)[a-c]?(?![a-z\d])")
 _BASIS_WORD = re.compile(
     r"\b(?:(?P<clinical>clinical(?:ly)?|c(?=-? ?stage))|(?P<pathological>patholog\w+|p(?=-? ?stage)))"
 )
@@ -30,9 +34,9 @@ _BASIS_BEFORE = re.compile(
 _BASES = {"c": "clinical", "p": "pathological"}
 
 _GLEASON = re.compile(r"(?<!\d)([1-5])[ .]{0,2}\+[ .]{0,2}([1-5])(?!\d)")
-_NOT_A_GRADE = re.compile(r"gleason|group|\bgg|isup gg")
+_NOT_A_GRADE = re.compile(r"gleason|pattern|group|\bgg")
 _SCORE = re.compile(r"score|points|(?:/|of) ?9")
-_GRADE = re.compile(rf"(?:(?<![a-z\d])|(?<=\bg)|(?<=grade))({_ROMAN}|[1-4])[ab]?(?![a-z\d])")
+_GRADE = re.compile(rf"(?:(?<![a-z\d])|(?<=\bg)|(?<=\bnhg)|(?<=grade))({_ROMAN}|[1-4])[ab]?(?![a-z\d])")
 _OUT_OF = re.compile(r" ?(?:/|of|out of) ?(?:[34]|iii|iv)\b")
 _GRADE_WORDS = {
     "low": re.compile(r"\blow\b|\blg\b"),
@@ -44,30 +48,29 @@ _GRADE_WORDS = {
     "4": re.compile(r"\bundiff"),
 }
 _LONGEST = 120
+_FIELD = 30  # the characters before a span that can hold the name of its field
 
 
 def stage_attributes(entity: Entity, lower: str) -> list[Attribute]:
-    text = lower[entity.start : entity.end][:_LONGEST]
-    found: dict[str, list[Attribute]] = {}
-    bases = set()
-    for code in _categories(text):
-        name = next(name for name in "tnm" if code[name])
-        value = name.upper() + _mended(code[name])
-        found.setdefault(name, []).append(
-            Attribute(name, value, entity.start + code.start(), entity.start + code.end())
-        )
-        bases.update(basis for letter, basis in _BASES.items() if letter in code["prefix"])
-    attributes = [first for first, *others in found.values() if all(each.value == first.value for each in others)]
-    if group := _group(_CATEGORY.sub(" ", text) if found else text, worded=bool(found)):
-        attributes.append(Attribute("group", group, entity.start, entity.end))
-    if not bases and (
-        word := _BASIS_WORD.search(text) or _BASIS_BEFORE.search(lower, max(0, entity.start - 30), entity.start)
-    ):
-        bases.add(word.lastgroup or "")
-    # In "pT2 pN0 cM0" the stage as a whole is pathological.
-    if attributes and bases:
-        attributes.append(Attribute("basis", max(bases), entity.start, entity.end))
-    return attributes
+    text = unicodedata.normalize("NFKC", lower[entity.start : entity.end][:_LONGEST])
+    before = lower[max(0, entity.start - _FIELD) : entity.start]
+    if text[:1].isdigit() and (field := _FIELD_OF_CATEGORY.search(before)):
+        text = field[1] + text
+    codes = list(_categories(text))
+    facts = {}
+    for name in "tnm":
+        values = {name.upper() + _mended(code[name]) for code in codes if code[name]}
+        if len(values) == 1:
+            facts[name] = values.pop()
+    if group := _group(text, before):
+        facts["group"] = group
+    bases = {basis for code in codes for letter, basis in _BASES.items() if letter in code["prefix"]}
+    if not bases and (word := _BASIS_WORD.search(text) or _BASIS_BEFORE.search(before)):
+        bases = {word.lastgroup or ""}
+    if facts and bases:
+        # In "pT2 pN0 cM0" the stage as a whole is pathological.
+        facts["basis"] = "pathological" if "pathological" in bases else "clinical"
+    return [Attribute(name, value, entity.start, entity.end) for name, value in facts.items()]
 
 
 def _categories(text: str) -> Iterator[re.Match[str]]:
@@ -84,17 +87,21 @@ def _categories(text: str) -> Iterator[re.Match[str]]:
 def _mended(category: str) -> str:
     if category in ("is", "a"):
         return category
-    return {"l": "1", "i": "1", "o": "0", "x": "X"}.get(category[0], category[0]) + category[1:].replace("mic", "mi")
+    return {"l": "1", "i": "1", "o": "0", "x": "X"}.get(category[0], category[0]) + re.sub(
+        r"[ ()]", "", category[1:]
+    ).replace("mic", "mi")
 
 
-def _group(text: str, worded: bool) -> str | None:
-    """The stage group in `text`, which must follow the word "stage" if `worded`."""
-    _, stage, after = text.partition("stage")
-    if _OTHER_SCALES.search(text) or (worded and not stage):
+def _group(text: str, before: str) -> str | None:
+    """The stage group, which stands alone or after a word that announces it."""
+    if _OTHER_SCALES.search(before[-12:] + text):
         return None
-    text = _with_digits(after if stage else text)
-    group = _GROUP.search(text)
-    if group is None or _ALTERNATIVE.match(text, group.end()):
+    *announced, rest = _BEFORE_GROUP.split(text)
+    rest = _with_digits(rest).lstrip(" :.-")
+    group = _GROUP.match(rest) if announced else _GROUP.fullmatch(rest)
+    if group is None or _ALTERNATIVE.match(rest, group.end()):
+        return None
+    if not announced and group["numeral"].strip("iv") and not _BEFORE_GROUP.search(before):
         return None
     letter = group["letter"] or ""
     return _roman(group["numeral"]) + (letter if letter == "is" else letter.upper())
@@ -105,7 +112,7 @@ def grade_attributes(entity: Entity, lower: str) -> list[Attribute]:
     if patterns := _GLEASON.search(text):
         start, end = patterns.span()
         return [Attribute("gleason", f"{patterns[1]}+{patterns[2]}", entity.start + start, entity.start + end)]
-    field = lower[max(0, entity.start - 24) : entity.start] if len(text) < 4 else ""
+    field = lower[max(0, entity.start - _FIELD) : entity.start] if len(text) < 4 else ""
     grade = None if _NOT_A_GRADE.search(field + text) else _grade(_with_digits(text))
     return [Attribute("grade", grade, entity.start, entity.end)] if grade else []
 

@@ -2,45 +2,49 @@
 
 import re
 
-from notesieve.consumer.annotators.attributes.tokens import LINE, Tokens
-from notesieve.consumer.results import Entity
+from notesieve.consumer.annotators.attributes.features import Subject
+from notesieve.consumer.annotators.attributes.senses import LINE
+from notesieve.consumer.annotators.attributes.tokens import Tokens
 
-_CLAUSE = 16  # tokens to each side
+_REACH = 16  # tokens to each side
 _HEADING_REACH = 120
-_REST_OF_LIST = re.compile(r"[MRdrfn,/&+_]*")
-_CLAUSE_END = re.compile(r"[.;\n]|\Z")
-_EVENT = re.compile(r"[ctu]")
+_CLAUSE = re.compile(r"[^.;\n]*")
+_OTHER_ORDERS = re.compile(r"[MRdrfn,/&+_]*")
+_EVENT = re.compile(r"[cpxtu]")
 
 
-def status_evidence(tokens: Tokens, entity: Entity, at: int) -> tuple[list[str], list[int]]:
-    """The features of the entity, whose token is `at`, and the words of time in its clause, nearest first."""
+def status_evidence(tokens: Tokens, subject: Subject) -> tuple[list[str], list[int]]:
+    """The entity's features, and the words of time in its clause, nearest first."""
+    entity, at, first, last = subject
     words, symbols = tokens.words, tokens.symbols
-    features = [f"label {symbols[at]}", f"name {words[at]}", f"section {entity.section}"]
+    label = symbols[at]
+    features = [f"label {label}", f"name {words[at]}", f"section {entity.section}", f"assertion {entity.assertion}"]
     cues: list[int] = []
-    for side, step, shape in (
-        ("<", -1, symbols[max(0, at - _CLAUSE) : at][::-1]),
-        (">", 1, symbols[at + 1 : at + 1 + _CLAUSE]),
+    for side, step, near, shape in (
+        ("<", -1, first, symbols[max(0, first - _REACH) : first][::-1]),
+        (">", 1, last, symbols[last + 1 : last + 1 + _REACH]),
     ):
-        clause = shape[: _end_of(_CLAUSE_END, shape)]
-        listed = _length_of(_REST_OF_LIST, clause)
-        edge = at + step * (listed + 1)
+        clause = shape[: _length_of(_CLAUSE, shape)]
+        listed = _length_of(_OTHER_ORDERS, clause)
+        edge = near + step * (listed + 1)
         features += [
             f"{side} next {words[at + step]}",
             f"{side} shape {shape[:3]}",
             f"{side} edge {words[edge]}",
             f"{side} edge {words[edge]} {words[edge + step]}",
-            f"{side} edge {shape[listed : listed + 2]} {symbols[at]}",
-            *(f"{side} near {words[edge + step * far]}" for far in range(min(4, len(clause) - listed))),
-            *(f"{side} holds {symbol}" for symbol in set(clause)),
+            f"{side} edge {shape[listed : listed + 2]} {label}",
+            *(f"{side} near {word}" for word in words[edge : edge + step * min(4, len(clause) - listed) : step]),
+            *(f"{side} holds {symbol}" for symbol in sorted(set(clause))),
         ]
         for rank, event in enumerate(_EVENT.finditer(clause)):
-            token = at + step * (event.start() + 1)
+            token = near + step * event.end()
             crossed = "".join(sorted(set(clause[listed : event.start()]) & set("MRUP,:()")))
             features += [f"{side} event {words[token]}", f"{side} event {min(rank, 2)} {event[0]} over {crossed}"]
             if rank == 0:
                 features.append(f"{side} first event {words[token]} {bool(crossed)}")
             cues.append(token)
-    return features + _features_of_layout(tokens, at), sorted(cues, key=lambda token: abs(token - at))
+    features += [f"around {symbol} {symbols.count(symbol, max(0, at - 40), at + 40) > 2}" for symbol in "ctuf"]
+    return features + _features_of_layout(tokens, first), sorted(cues, key=lambda token: abs(token - at))
 
 
 def _features_of_layout(tokens: Tokens, at: int) -> list[str]:
@@ -52,7 +56,11 @@ def _features_of_layout(tokens: Tokens, at: int) -> list[str]:
     if (colon := symbols.rfind(":", line, at)) > 0:
         ended = "." in symbols[colon:at]
         field = range(max(line, colon - 3), colon)
-        return features + [f"field {words[each]} {ended}" for each in field] + [f"field {symbols[colon - 1]} {ended}"]
+        return (
+            features
+            + [f"field {words[each]} {ended}" for each in field]
+            + [f"field {symbols[each]} {ended}" for each in field]
+        )
     end = line - 1
     while end > earliest and words[end] == LINE:
         start = symbols.rfind(LINE, earliest, end) + 1 or earliest
@@ -66,11 +74,6 @@ def _features_of_layout(tokens: Tokens, at: int) -> list[str]:
             )
         end = start - 1
     return features
-
-
-def _end_of(pattern: re.Pattern[str], shape: str) -> int:
-    found = pattern.search(shape)
-    return found.start() if found else len(shape)
 
 
 def _length_of(pattern: re.Pattern[str], shape: str) -> int:
