@@ -1,0 +1,1 @@
+"""Building a site's vocabulary, and scoring concepts."""
