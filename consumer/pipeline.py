@@ -45,10 +45,11 @@ class Pipeline:
         strong_paths: bool = False,
         context_rules: Path | None = None,
         terms: Path | None = None,
+        vocabulary: Path | None = None,
     ) -> "Pipeline":
         """The back end comes warm: it has already run the bundle's probe."""
         opened = Bundle.open(bundle)
-        annotators = Annotators.load(context_rules, terms=terms, labels=opened.labels)
+        annotators = Annotators.load(context_rules, terms=terms, vocabulary=vocabulary, labels=opened.labels)
         chosen = choose_backend(opened.model, Runtime(device, backend, threads, batch_tokens), opened.probe)
         return cls(opened, chosen, annotators, cache_megabytes=cache_megabytes, strong_paths=strong_paths)
 

@@ -28,6 +28,7 @@ class Extractor:
         threads: int | None = None,
         context_rules: str | PathLike[str] | None = None,
         terms: str | PathLike[str] | None = None,
+        vocabulary: str | PathLike[str] | None = None,
     ) -> None:
         self._pipeline = Pipeline.load(
             _path(bundle),
@@ -36,6 +37,7 @@ class Extractor:
             threads=threads,
             context_rules=_path(context_rules),
             terms=_path(terms),
+            vocabulary=_path(vocabulary),
         )
         self._turn = threading.Lock()
 

@@ -79,6 +79,7 @@ class ModelSettings(Group):
     strong_paths: bool = Field(default=False, description="Give strong entities their decision path too.")
     context_rules: Path | None = Field(default=None, description="A file of rules for assertions and sections.")
     terms: Path | None = Field(default=None, description="A CSV file of terms that add, relabel or silence entities.")
+    vocabulary: Path | None = Field(default=None, description="A folder that `notesieve vocabulary` wrote.")
 
 
 class EventSettings(Group):

@@ -8,6 +8,7 @@ from typing import Protocol, Self
 
 from notesieve.consumer.annotators.assertion import Assertions
 from notesieve.consumer.annotators.attributes import Attributes
+from notesieve.consumer.annotators.concepts import Concepts
 from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.annotators.rules import Rules, load_rules
 from notesieve.consumer.annotators.section.annotator import Sections
@@ -40,10 +41,18 @@ class Annotators:
         self.digest = hashlib.sha256(" ".join(digests).encode()).hexdigest()[:16]
 
     @classmethod
-    def load(cls, context_rules: Path | None = None, *, terms: Path | None = None, labels: Sequence[str] = ()) -> Self:
+    def load(
+        cls,
+        context_rules: Path | None = None,
+        *,
+        terms: Path | None = None,
+        vocabulary: Path | None = None,
+        labels: Sequence[str] = (),
+    ) -> Self:
         """The built-in annotators, with what a site adds to them. `labels` are the types that a term may have."""
         rules = load_rules(context_rules)
-        return cls(rules, Terms(terms, labels) if terms else None, [Sections(rules), Assertions(rules), Attributes()])
+        row: list[Annotator] = [Sections(rules), Assertions(rules), Attributes(), Concepts(vocabulary)]
+        return cls(rules, Terms(terms, labels) if terms else None, row)
 
     def annotate(self, result: Result, stopwatch: Stopwatch | None = None) -> Result:
         stopwatch = stopwatch or Stopwatch()
