@@ -24,6 +24,8 @@ from notesieve.corpora import AnnotatedNote
 
 _INVERSE_PENALTY = 1.0
 _EXAMPLE_WEIGHT = 3.0
+# A drug with no status reads as one that is taken, so here silence is an answer too, and the model leans to speaking.
+_LEANINGS = {"past": 0.4}
 _LEAST_SEEN = 2
 _LEAST_WEIGHT = 5  # in hundredths
 
@@ -39,7 +41,7 @@ def fit_weights(notes: Iterable[AnnotatedNote]) -> Weights:
     cases: dict[str, list[Case]] = defaultdict(list)
     for model, case in _cases([*notes, *examples()]):
         cases[model].append(case)
-    return Weights({model: _fit(each) for model, each in cases.items()})
+    return Weights({model: _fit(each, _LEANINGS.get(model, 0.0)) for model, each in cases.items()})
 
 
 def _cases(notes: Sequence[AnnotatedNote]) -> Iterator[tuple[str, Case]]:
@@ -68,8 +70,8 @@ def _cases(notes: Sequence[AnnotatedNote]) -> Iterator[tuple[str, Case]]:
                 yield model_of(link), Case(link.features, fact, abs(link.token - at), weight)
 
 
-def _fit(cases: Sequence[Case]) -> dict[str, int]:
-    """Fits one regression.
+def _fit(cases: Sequence[Case], leaning: float) -> dict[str, int]:
+    """Fits one regression, and adds `leaning` to its logits.
 
     In "ER negative, PR negative" both words have ER's value, and the labels don't say which is meant. The nearest is
     taken at first, and then the one that the first fit prefers.
@@ -88,7 +90,7 @@ def _fit(cases: Sequence[Case]) -> dict[str, int]:
         preference = regression.decision_function(matrix)
     fitted = {name: round(weight * SCALE) for name, weight in zip(names, regression.coef_[0], strict=True)}
     kept = {name: weight for name, weight in fitted.items() if abs(weight) >= _LEAST_WEIGHT}
-    return kept | {BIAS: round(regression.intercept_[0] * SCALE)}
+    return kept | {BIAS: round((regression.intercept_[0] + leaning) * SCALE)}
 
 
 def _matrix(cases: Sequence[Case], names: Sequence[str]) -> csr_array:

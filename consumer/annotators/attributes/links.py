@@ -87,11 +87,13 @@ class Links:
         for name, (reach_before, reach_after) in _SEARCHES.get(entity.label, {}).items():
             own = list(self._in_own_name(at, name)) if self._tokens.readings[at] and at not in self.unstated else []
             yield from own
-            candidates = self._candidates[name]
+            if not (candidates := self._candidates.get(name)):
+                continue
             start, end = bisect_left(candidates, subject.first), bisect_right(candidates, subject.last)
             before = candidates[max(0, start - reach_before.candidates) : start][::-1]
-            before = self._within(at, subject.first, before, reach_before)
-            after = self._within(at, subject.last, candidates[end : end + reach_after.candidates], reach_after)
+            before = before and self._within(at, subject.first, before, reach_before)
+            after = candidates[end : end + reach_after.candidates]
+            after = after and self._within(at, subject.last, after, reach_after)
             for side, other_edge, other_side in ((before, subject.last, after), (after, subject.first, before)):
                 if side:
                     rival = of_rival(self._tokens, other_edge, other_side[0]) if other_side else "none"
