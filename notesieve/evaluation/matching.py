@@ -91,3 +91,8 @@ class Matching:
     @property
     def right(self) -> Bools:
         return np.asarray(self.fit == Fit.RIGHT)
+
+    def right_pairs(self) -> list[tuple[int, int]]:
+        """Each right prediction's flat position, with that of its mention."""
+        right = self.gold.fit == Fit.RIGHT
+        return list(zip(self.gold.prediction[right].tolist(), self.gold.target[right].tolist(), strict=True))

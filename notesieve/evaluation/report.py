@@ -9,6 +9,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from notesieve.assertions.score import AssertionScores, score_entities, score_on_gold_spans
+from notesieve.attributes.score import AttributeScores
+from notesieve.attributes.score import score_entities as score_attributes
 from notesieve.consumer.arrays import Bools
 from notesieve.evaluation.calibration import Calibration, calibration
 from notesieve.evaluation.entity_types import type_warnings
@@ -26,6 +28,7 @@ from notesieve.evaluation.scores import (
 )
 from notesieve.evaluation.trial import Trial
 from notesieve.measures.bootstrap import DRAWS, Bootstrap, Share
+from notesieve.vocabulary.score import ConceptScore, score_concepts
 
 SCHEMA_VERSION = 1
 NER = "ner"
@@ -72,6 +75,8 @@ class Report:
     lookalikes: dict[str, Share] | None  # by stage
     calibration: dict[str, Calibration]  # by filter
     assertions: AssertionReport | None
+    attributes: AttributeScores | None  # as served, on the predictions that are right
+    concepts: dict[str, dict[str, ConceptScore]]  # likewise; by type, then by system
     curves: dict[str, list[CurvePoint]]  # by filter
 
     def to_json(self) -> str:
@@ -121,6 +126,8 @@ def build_report(trial: Trial) -> Report:
             for run in trial.filters
         },
         assertions=_assertions(trial),
+        attributes=_attributes(trial),
+        concepts=_concepts(trial, matching),
         curves={run.name: read_curve(run.probability, right, _CURVE_LOSSES) for run in trial.filters},
     )
 
@@ -140,3 +147,21 @@ def _assertions(trial: Trial) -> AssertionReport | None:
     if not any(mention.assertion for note in notes for mention in note.mentions):
         return None
     return AssertionReport(score_entities(notes, trial.predictions), score_on_gold_spans(trial.annotators, notes))
+
+
+def _attributes(trial: Trial) -> AttributeScores | None:
+    if not any(mention.attributes for note in trial.notes for mention in note.mentions):
+        return None
+    return score_attributes(trial.notes, trial.predictions)
+
+
+def _concepts(trial: Trial, matching: Matching) -> dict[str, dict[str, ConceptScore]]:
+    mentions = [mention for note in trial.notes for mention in note.mentions]
+    if not any(mention.means or mention.codes for mention in mentions):
+        return {}
+    entities = [entity for found in trial.predictions for entity in found]
+    pairs = ((mentions[mention], entities[prediction]) for prediction, mention in matching.right_pairs())
+    by_type: dict[str, dict[str, ConceptScore]] = {}
+    for (label, system), score in score_concepts(pairs).items():
+        by_type.setdefault(label, {})[system] = score
+    return by_type

@@ -5,6 +5,7 @@ from dataclasses import astuple
 from typing import TypeVar
 
 from notesieve.assertions.score import AssertionScores
+from notesieve.attributes.score import AttributeScores
 from notesieve.evaluation.calibration import Calibration
 from notesieve.evaluation.rendering.cells import (
     NOTHING,
@@ -21,6 +22,7 @@ from notesieve.evaluation.rendering.cells import (
 from notesieve.evaluation.report import EXACT_LOSSES, NER, SERVED, AtBudget, Report
 from notesieve.evaluation.scores import CurvePoint, Outcome
 from notesieve.measures.bootstrap import Scores
+from notesieve.vocabulary.score import ConceptScore
 
 Figures = TypeVar("Figures")
 _SCORES = ("Precision", "Recall", "F1")
@@ -84,6 +86,10 @@ def tables(report: Report) -> dict[str, Table]:
     if assertions := report.assertions:
         found["found"] = _assertions("Assertions on found entities", "As served.", assertions.on_found_entities)
         found["gold"] = _assertions("Assertions on gold spans", "Without the NER.", assertions.on_gold_spans)
+    if report.attributes:
+        found["attributes"] = _attributes(report.attributes)
+    if report.concepts:
+        found["concepts"] = _concepts(report.concepts)
     return found
 
 
@@ -159,3 +165,21 @@ def _assertions(title: str, caption: str, scores: AssertionScores) -> Table:
     accuracy = score(scores.accuracy)
     rows = [Row(name, _scores(each)) for name, each in scores.by_class.items()]
     return Table(title, f"{caption} Accuracy {accuracy.text} ({accuracy.counts or 'none'}).", _SCORES, [rows])
+
+
+def _attributes(scores: AttributeScores) -> Table:
+    opposite = percent(scores.opposite)
+    caption = (
+        f"On found entities. Results of the opposite sign: {opposite.text} ({opposite.counts or 'none'})."
+    )
+    return Table("Attributes", caption, _SCORES, [[Row(name, _scores(each)) for name, each in scores.by_name.items()]])
+
+
+def _concepts(by_type: Mapping[str, Mapping[str, ConceptScore]]) -> Table:
+    rows = [
+        Row(f"{label} to {system}", [Cell(f"{each.labelled:,}"), number(each.precision), number(each.recall)])
+        for label, by_system in by_type.items()
+        for system, each in by_system.items()
+    ]
+    caption = "On found entities whose concept the corpus gives, or names exactly."
+    return Table("Concepts", caption, ("Mentions", "Precision", "Recall"), [rows])

@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 from nervaluate import Evaluator
 
+from notesieve.consumer.results import Attribute, Concept
 from notesieve.evaluation.entity_types import check_types, only_types
+from notesieve.evaluation.rendering.tables import tables
 from notesieve.evaluation.report import build_report
 from notesieve.evaluation.scores import Errors
 from notesieve.shared.errors import CorpusError
@@ -141,3 +144,18 @@ def test_types_on_one_side_only_count_as_errors_and_are_warned_of():
 def test_a_corpus_that_can_score_nothing_is_refused(mentions, message):
     with pytest.raises(CorpusError, match=message):
         check_types([note(*mentions)], ("a", "b"))
+
+
+def test_values_and_codes_are_scored_on_the_entities_that_were_found():
+    positive, negative = (Attribute("result", "positive"),), (Attribute("result", "negative"),)
+    blank = note((0, 4, "a"), (10, 14, "a"), (20, 24, "a"))
+    gold = replace(blank, mentions=[replace(each, attributes=positive, codes=("D000001",)) for each in blank.mentions])
+    predicted = [
+        replace(entity(0, 4, "a"), attributes=positive, concepts=(Concept("MeSH", "D000001", "right"),)),
+        replace(entity(10, 14, "a"), attributes=negative),
+        replace(entity(20, 22, "a"), attributes=positive, concepts=(Concept("MeSH", "D000002", "wrong"),)),
+    ]
+    report = build_report(trial([gold], [predicted]))
+    assert counts(report.attributes.by_name["result"].precision) == counts(report.attributes.opposite) == (1, 2)
+    assert json.loads(report.to_json())["concepts"] == {"a": {"MeSH": {"labelled": 2, "linked": 1, "right": 1}}}
+    assert {"attributes", "concepts"} <= tables(report).keys()
