@@ -77,6 +77,9 @@ class Inputs:
                     yield outcome
             self.read_bytes = before + (file.size or 0)
 
+    def includes(self, path: Path) -> bool:
+        return any(file.path.resolve() == path.resolve() for file in self._files)
+
     def summary(self) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(self.skipped.items()))
         skipped = f"{self.skipped.total():,} skipped" + (f" ({reasons})" if reasons else "")

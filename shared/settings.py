@@ -134,6 +134,12 @@ class ReviewSettings(Group):
     review_password: str | None = Field(default=None, repr=False, description="The password of the review page.")
 
 
+class SinkSettings(Group):
+    """Sink"""
+
+    sink_url: str | None = Field(default=None, repr=False, description="The sink's database, where --to is not given.")
+
+
 class LogSettings(Group):
     """Logs"""
 
@@ -147,6 +153,7 @@ class LogSettings(Group):
 
 class Settings(
     LogSettings,
+    SinkSettings,
     ReviewSettings,
     WorkerSettings,
     GroupSettings,
