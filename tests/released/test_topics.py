@@ -32,11 +32,18 @@ def kafka(bare_kafka):
     return bare_kafka.create_topics(partitions=1)
 
 
+def wait_while_alive(worker, condition, what):
+    wait_for(lambda: worker.process.poll() is not None or condition(), what)
+    assert worker.process.poll() is None, worker.log
+
+
 def serve(kafka, folder):
     """Runs a worker until it has caught up, and gives its metrics."""
     with WorkerProcess(folder / "worker", kafka.environment | QUICK | AS_RELEASED) as worker:
-        wait_for(drained(kafka), "the worker to catch up")
-        wait_for(lambda: worker.metric("notesieve_notes_total") and worker.partitions, "the worker's counts")
+        wait_while_alive(worker, drained(kafka), "the worker to catch up")
+        wait_while_alive(
+            worker, lambda: worker.metric("notesieve_notes_total") and worker.partitions, "the worker's counts"
+        )
         assert worker.get("/healthz")[0] == worker.get("/readyz")[0] == 200
         return worker.get("/metrics")[1]
 
@@ -80,6 +87,15 @@ def test_a_worker_goes_on_from_a_marked_offset_and_sets_aside_the_record_that_it
     assert [(each["origin"]["offset"], each["reason"]) for each in kafka.events(settings.dead_topic)] == [
         (1, "crashed")
     ]
+
+
+def test_a_second_worker_takes_a_partition_and_the_first_lives_on(bare_kafka, tmp_path):
+    """Dropping a lost partition's lag needs prometheus-client 0.24, so `make test-lowest` rests on this."""
+    variables = bare_kafka.create_topics(partitions=2).environment | QUICK | AS_RELEASED
+    with WorkerProcess(tmp_path / "first", variables) as first:
+        wait_while_alive(first, lambda: len(first.partitions) == 2, "the first worker")
+        with WorkerProcess(tmp_path / "second", variables) as second:
+            wait_while_alive(first, lambda: len(first.partitions) == len(second.partitions) == 1, "a rebalance")
 
 
 def test_tail_joins_stored_parts_and_shows_them(kafka):
