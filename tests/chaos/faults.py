@@ -40,15 +40,16 @@ def kill_at_random(stage):
     stage.fleet.live[_victim(stage)].kill()
 
 
-def kill_after_each_assignment(stage, times=8):
-    """A slow pipeline widens each attempt at a suspect, so that the kills do fall on them."""
-    with stage.lone_worker(TEST_SECONDS_PER_NOTE="0.04") as name:
-        for _ in range(times):
-            stage.send(20)
+def kill_after_each_assignment(stage):
+    """A slow note keeps each attempt open, and the later kills leave even a busy machine the time to begin one."""
+    delays = [*(stage.random.uniform(0.01, 0.15) for _ in range(4)), *[0.5] * 4]
+    with stage.lone_worker(TEST_SLOW="CALL") as name:
+        stage.send_text("A SLOW recovery from pneumonia.")
+        for delay in delays:
             worker = stage.fleet.live[name]
             while not worker.logged("partitions_assigned") and worker.process.poll() is None:
                 time.sleep(0.005)
-            time.sleep(stage.random.uniform(0.01, 0.15))
+            time.sleep(delay)
             worker.kill()
             stage.fleet.tend()
 

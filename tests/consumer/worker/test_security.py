@@ -1,4 +1,8 @@
-"""TLS, mutual TLS, SCRAM and ACLs, against a broker that enforces them."""
+"""TLS, mutual TLS, SCRAM, tokens and ACLs, against a broker that enforces them."""
+
+import base64
+import json
+import time
 
 import pytest
 import trustme
@@ -20,12 +24,13 @@ from notesieve.consumer.worker.replay import replay
 from notesieve.shared.errors import ConfigError, NotesieveError
 from notesieve.shared.kafka import await_broker, create_admin
 from tests.chaos.checker import check
-from tests.support.kafka import Sandbox, require_launcher
-from tests.support.workers import Fleet, drain, note, notesieve
+from tests.support.kafka import Sandbox, require_launcher, wait_for
+from tests.support.workers import Fleet, drain, drained, note, notesieve
 
 pytestmark = pytest.mark.kafka
 
 USER, PASSWORD = "worker", "MARKER-right-password"
+TOKEN_SECONDS = 10
 TOPIC, GROUP, TRANSACTION = ResourceType.TOPIC, ResourceType.GROUP, ResourceType.TRANSACTIONAL_ID
 READ, WRITE = AclOperation.READ, AclOperation.WRITE
 # As docs/patient-data.md lists them. A name that ends in "-" is a prefix.
@@ -77,13 +82,18 @@ def cluster(tmp_path_factory, keys):
         "listener.name.mutual.ssl.client.auth": "required",
         "ssl.principal.mapping.rules": "RULE:.*CN=([^,]*).*/$1/",
         "sasl.enabled.mechanisms": "SCRAM-SHA-512",
+        "listener.name.token.sasl.enabled.mechanisms": "OAUTHBEARER",
+        "listener.name.token.oauthbearer.sasl.jaas.config": (
+            "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+            'unsecuredLoginStringClaim_sub="broker";'
+        ),
         "listener.name.scram.scram-sha-512.sasl.jaas.config": (
             "org.apache.kafka.common.security.scram.ScramLoginModule required;"
         ),
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "super.users": "User:ANONYMOUS",
     }
-    listeners = {"TLS": "SSL", "MUTUAL": "SSL", "SCRAM": "SASL_SSL"}
+    listeners = {"TLS": "SSL", "MUTUAL": "SSL", "SCRAM": "SASL_SSL", "TOKEN": "SASL_SSL"}
     with Cluster(tmp_path_factory.mktemp("kafka"), listeners=listeners, properties=properties) as cluster:
         admin = create_admin(Sandbox.on(cluster.address()).settings())
         strength = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
@@ -163,6 +173,27 @@ def test_a_worker_serves_with_scram_from_a_password_file_and_the_least_acls(clus
     assert_served(sandbox)
     assert "SCRAM" in fleet.logs
     assert "MARKER" not in fleet.logs
+
+
+def test_a_worker_serves_with_msks_login_and_renews_its_tokens(cluster, keys, sandbox, pipeline, monkeypatch):
+    """AWS's signer is replaced whole, by one whose short-lived tokens this broker takes."""
+    signed = []
+
+    def sign(region):
+        now = time.time()
+        signed.append(now)
+        claims = ({"alg": "none"}, {"sub": USER, "iat": now - 1, "exp": now + TOKEN_SECONDS, "region": region})
+        parts = [base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in claims]
+        return ".".join([*parts, ""]), (now + TOKEN_SECONDS) * 1000
+
+    monkeypatch.setattr("aws_msk_iam_sasl_signer.MSKAuthTokenProvider.generate_auth_token", sign)
+    grant(sandbox, WORKER_ACLS)
+    login = access(cluster, keys, "TOKEN", security_protocol=None, sasl_mechanism="AWS_MSK_IAM", aws_region="eu-west-1")
+    with running(sandbox.settings(**login), pipeline) as thread:
+        wait_for(lambda: thread.check() or drained(sandbox)())
+        first_expired = time.time() + TOKEN_SECONDS
+        wait_for(lambda: signed[-1] > first_expired, "a new token", seconds=30)
+    assert_served(sandbox)
 
 
 @pytest.mark.parametrize("withheld", WORKER_ACLS, ids=lambda acl: acl[2])
