@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-pytest_plugins = ["tests.support.kafka", "tests.support.models"]
+pytest_plugins = ["tests.support.kafka", "tests.support.models", "tests.support.postgres"]
 
 
 def pytest_configure():
