@@ -40,6 +40,13 @@ _FIXED: dict[Role, Properties] = {
     "producer": {"acks": "all", "request.required.acks": None, "transactional.id": None},
     "admin": {},
 }
+_CLASSIC = {
+    "partition.assignment.strategy": "cooperative-sticky",
+    "session.timeout.ms": 10_000,
+    "heartbeat.interval.ms": 1000,
+}
+# After the last three the client may step over records that it could not unpack.
+_CANNOT_GO_ON = (KafkaError._FATAL, KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG, KafkaError._NOT_IMPLEMENTED)
 _SECRET = re.compile(r"password|secret|passphrase|key\.pem|jaas|oauthbearer\.config")
 _NOT_ALLOWED = {
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
@@ -58,6 +65,13 @@ class BrokerError(NotesieveError):
 def create_consumer(settings: KafkaSettings, group: str, defaults: Properties | None = None) -> Consumer:
     """A `read_committed` consumer that never commits by itself. The user's properties win over `defaults`."""
     return _create(Consumer, "consumer", settings, {"group.id": group, **(defaults or {})})
+
+
+def group_consumer(settings: KafkaSettings, group: str) -> Consumer:
+    """A consumer for sharing partitions in a group. It tells when it reaches a partition's end."""
+    # Under the newer protocol the broker decides these, and the client refuses them.
+    classic = user_properties(settings, "consumer").get("group.protocol", "classic") == "classic"
+    return create_consumer(settings, group, {"enable.partition.eof": True, **(_CLASSIC if classic else {})})
 
 
 def create_producer(settings: KafkaSettings, defaults: Properties | None = None) -> Producer:
@@ -114,6 +128,11 @@ def _without_secrets(message: str, settings: KafkaSettings) -> str:
 
 def is_denied(error: KafkaError) -> bool:
     return error.code() in _NOT_ALLOWED
+
+
+def ends_reading(error: KafkaError) -> bool:
+    """Says whether a consumer must stop. From other errors the client recovers by itself."""
+    return error.fatal() or error.code() in _CANNOT_GO_ON or is_denied(error)
 
 
 def failure(error: KafkaError, doing: str) -> NotesieveError:

@@ -16,10 +16,6 @@ class Stopped(BaseException):
     """The worker must stop, and the batch in hand would take too long. No `except Exception` takes it for poison."""
 
 
-class TopicReplaced(Exception):
-    """The notes topic was deleted and made again, so every position in it is void."""
-
-
 class Fenced(NotesieveError):
     """The broker accepts no more transactions from this process."""
 

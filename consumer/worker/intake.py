@@ -14,23 +14,16 @@ from notesieve.consumer.metrics import Metrics
 from notesieve.consumer.worker.pace import Pace
 from notesieve.consumer.worker.quarantine import Batch, Mark
 from notesieve.consumer.worker.records import Record
-from notesieve.consumer.worker.topic_id import TopicId
-from notesieve.shared.kafka import create_consumer, failure, is_denied, user_properties
+from notesieve.shared.kafka import ends_reading, failure
 from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import Settings
+from notesieve.shared.topic_id import TopicId
 
 log = get_logger(__name__)
 
 _IDLE_SECONDS = 0.1
 _LOOKUP_SECONDS = 2.0
 _LAG_SECONDS = _IDLE_CHECK_SECONDS = 1.0
-# After the last three the client may step over records that it could not unpack.
-_CANNOT_GO_ON = (KafkaError._FATAL, KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG, KafkaError._NOT_IMPLEMENTED)
-_CLASSIC = {
-    "partition.assignment.strategy": "cooperative-sticky",
-    "session.timeout.ms": 10_000,
-    "heartbeat.interval.ms": 1000,
-}
 
 
 @dataclass(slots=True)
@@ -38,12 +31,6 @@ class _Progress:
     position: int | None  # the next offset to commit past; None where the group has never committed
     mark: Mark
     inherited: bool = True
-
-
-def group_consumer(settings: Settings) -> Consumer:
-    # Under the newer protocol the broker decides these, and the client refuses them.
-    classic = user_properties(settings, "consumer").get("group.protocol", "classic") == "classic"
-    return create_consumer(settings, settings.group, {"enable.partition.eof": True, **(_CLASSIC if classic else {})})
 
 
 class Intake:
@@ -56,7 +43,7 @@ class Intake:
         self._held_bytes = 0
         self._progress: dict[int, _Progress] = {}
         self._unknown: set[int] = set()  # assigned, but their committed offsets are not read yet
-        self._topic_id = TopicId(settings)
+        self._topic_id = TopicId(settings, self._topic)
         self._lag_due = self._check_due = 0.0
         consumer.subscribe([self._topic], on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._lost)
 
@@ -101,7 +88,7 @@ class Intake:
             self._held_bytes += len(record.value or b"")
         elif error.code() == KafkaError._PARTITION_EOF:
             self._caught_up(message.partition() or 0, message.offset() or 0)
-        elif error.fatal() or error.code() in _CANNOT_GO_ON or is_denied(error):
+        elif ends_reading(error):
             raise failure(error, f"read the topic {self._topic}")
         else:
             log.warning("consumer_error", code=error.name(), message=error.str())

@@ -11,18 +11,19 @@ from notesieve.consumer.worker.bundles import Bundles, load_pipeline
 from notesieve.consumer.worker.commit import Sink, open_sink
 from notesieve.consumer.worker.count import count
 from notesieve.consumer.worker.decode import decode
-from notesieve.consumer.worker.errors import Aborted, Refused, Stopped, TopicReplaced
+from notesieve.consumer.worker.errors import Aborted, Refused, Stopped
 from notesieve.consumer.worker.health import Health
 from notesieve.consumer.worker.infer import infer
-from notesieve.consumer.worker.intake import Intake, group_consumer
+from notesieve.consumer.worker.intake import Intake
 from notesieve.consumer.worker.quarantine import Batch
 from notesieve.consumer.worker.serialise import serialise
 from notesieve.consumer.worker.trial import Trial
 from notesieve.shared.errors import BackendError, NotesieveError
 from notesieve.shared.feeds.history import History
-from notesieve.shared.kafka import BrokerError, await_broker, require_topics
+from notesieve.shared.kafka import BrokerError, await_broker, group_consumer, require_topics
 from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import Settings
+from notesieve.shared.topic_id import TopicReplaced
 
 log = get_logger(__name__)
 
@@ -55,7 +56,7 @@ class Worker:
 
     def _consume(self, name: str) -> None:
         settings, health = self.settings, self.health
-        with closing(group_consumer(settings)) as consumer:
+        with closing(group_consumer(settings, settings.group)) as consumer:
             self.bundles.current()  # before joining the group, whose clock would not wait for a model
             health.model_loaded = True
             await_broker(settings, cancelled=lambda: health.stopping)

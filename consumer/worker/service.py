@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from notesieve.consumer.pipeline import Pipeline
-from notesieve.consumer.worker.endpoints import endpoints
 from notesieve.consumer.worker.errors import Stalled, WorkerFault
 from notesieve.consumer.worker.loop import Worker
+from notesieve.shared.endpoints import endpoints
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.logs import describe, get_logger
 from notesieve.shared.settings import Settings

@@ -6,11 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from socketserver import ThreadingTCPServer
+from typing import Protocol
 
 from prometheus_client import CollectorRegistry, MetricsHandler
 
-from notesieve.consumer.worker.health import Health
 from notesieve.shared.errors import ConfigError
+
+
+class Health(Protocol):
+    """Each method returns None while all is well."""
+
+    def why_not_live(self) -> str | None: ...
+
+    def why_not_ready(self) -> str | None: ...
 
 
 @contextmanager
@@ -49,7 +57,7 @@ def endpoints(host: str, port: int, metrics: CollectorRegistry, health: Health) 
         server = Server((host, port), Handler)
     except OSError as error:
         raise ConfigError(
-            f"can't serve metrics on {host}:{port} ({error.strerror}); each worker on a host needs its own metrics_port"
+            f"can't serve metrics on {host}:{port} ({error.strerror}); each worker or sink needs its own metrics_port"
         ) from None
     with server:
         threading.Thread(target=server.serve_forever, args=(0.2,), name="endpoints", daemon=True).start()

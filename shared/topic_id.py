@@ -1,21 +1,24 @@
-"""Tells the notes topic from another of the same name. A consumer can't: it would read on from its old position."""
+"""Tells a topic from another of the same name. A consumer can't: it would read on from its old position."""
 
 from confluent_kafka import KafkaException, TopicCollection
 
-from notesieve.consumer.worker.errors import TopicReplaced
 from notesieve.shared.kafka import create_admin, failure, is_denied
 from notesieve.shared.logs import get_logger
-from notesieve.shared.settings import Settings
+from notesieve.shared.settings import KafkaSettings
 
 log = get_logger(__name__)
 
 _LOOKUP_SECONDS = 2.0
 
 
+class TopicReplaced(Exception):
+    """The topic was deleted and made again, so every position in it is void."""
+
+
 class TopicId:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: KafkaSettings, topic: str) -> None:
         self._admin = create_admin(settings, {"log_level": 0})
-        self._topic = settings.notes_topic
+        self._topic = topic
         self._ids_exist = True
         self.value: str | None = None
 
