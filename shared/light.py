@@ -10,6 +10,7 @@ LEFT_OUT = {
     "sentencepiece": "sentencepiece",
     "sklearn": "scikit-learn",
     "threadpoolctl": "threadpoolctl",
+    "pyarrow": "pyarrow",
 }
 FULL_INSTALL = "`pip install .` in notesieve's source folder installs everything"
 
