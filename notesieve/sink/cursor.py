@@ -89,10 +89,13 @@ class Cursor:
         if offset < self._expected:  # the log is shorter than it was, and the client has gone back to its start
             self._next_offset, self._to_read_again, self._unfinished = offset, set(), {}
             return
+        if deleted_parts := {each for each in self._to_read_again if each < offset}:
+            self._lose("retention", min(deleted_parts), len(deleted_parts))
+            self._to_read_again -= deleted_parts
         # Transaction markers leave gaps too, but only retention moves the start of the log.
-        if (deleted := min(log_start(), offset) - self._expected) > 0:
-            self._lose("retention", self._expected, deleted)
-        self._to_read_again = {each for each in self._to_read_again if each >= offset}
+        unread = self._next_offset or 0
+        if (deleted := min(log_start(), offset) - unread) > 0:
+            self._lose("retention", unread, deleted)
 
     def _join(self, part: ResultEvent, offset: int) -> None:
         key = part.result_id, part.verdict

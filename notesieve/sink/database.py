@@ -32,7 +32,8 @@ _REFUSALS = {
     "does not exist": "the database, the user or a certificate's file does not exist",
     "certificate": "a TLS certificate was not accepted",
     "does not support SSL": "it does not offer TLS",
-    "invalid ": "a parameter of the URL is invalid",
+    "invalid connection option": "a parameter of the URL is unknown",
+    " value: ": "a parameter of the URL has a wrong value",
 }
 # SQLSTATE's classes: connection, transaction state (a standby), rollback, resources, locks, shutdown, I/O.
 _PASSING_STATES = ("08", "25", "40", "53", "55", "57", "58")
@@ -92,7 +93,7 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
 
 def _parse(text: str) -> URL:
     try:
-        url = make_url(text)
+        url = make_url(text.strip())  # a secret made from a file ends with a line break
     except (ArgumentError, ValueError):
         raise ConfigError(f"the database's URL should be {_URL_FORMS}") from None
     if url.get_backend_name() not in ("sqlite", "postgresql", "postgres"):

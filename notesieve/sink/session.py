@@ -40,7 +40,6 @@ class Session:
         self._owner = uuid.uuid4().hex
         self._topic_ids = {topic: TopicId(settings, topic) for topic in (settings.strong_topic, settings.weak_topic)}
         self._cursors: dict[Partition, Cursor] = {}
-        self._has_joined = False
         self._check_due = 0.0
         # `_assigned` needs the default, cooperative strategy, whatever a shared settings file chooses for the workers.
         properties = {name: value for name, value in settings.kafka.items() if not name.endswith(_STRATEGY)}
@@ -62,7 +61,7 @@ class Session:
             if (moved or time.monotonic() > self._check_due) and self._await_topics():
                 self._store(moved)
             self._report_lag()
-            if stop_at_end and self._has_joined and all(cursor.is_at_end for cursor in self._cursors.values()):
+            if stop_at_end and self._cursors and all(cursor.is_at_end for cursor in self._cursors.values()):
                 return
 
     def _read_batch(self) -> None:
@@ -120,7 +119,6 @@ class Session:
         self._cursors |= {key: Cursor(position, partial(self._lose, key)) for key, position in claimed.items()}
         starts = {key: OFFSET_BEGINNING if each.start is None else each.start for key, each in claimed.items()}
         consumer.incremental_assign([TopicPartition(*partition, start) for partition, start in starts.items()])
-        self._has_joined = True
         if partitions:
             log.info("partitions_assigned", partitions=partitions)
 

@@ -73,7 +73,7 @@ def test_a_record_that_the_tables_can_t_take_is_counted_and_passed_over(value):
 
 def test_records_that_retention_deleted_are_counted_and_no_longer_awaited():
     reader, losses = follow(Position(5, (2,)), {9: record("a")}, log_start=8)
-    assert (found(reader), reader.position, losses) == (["a"], Position(10), [("retention", 2, 6)])
+    assert (found(reader), reader.position, losses) == (["a"], Position(10), [("retention", 2, 1), ("retention", 5, 3)])
 
 
 def test_a_log_that_starts_again_is_read_from_its_start():

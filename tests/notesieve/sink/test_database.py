@@ -46,6 +46,7 @@ def test_a_refused_login_a_missing_database_and_a_narrow_encoding_are_named(post
         (postgres.url().replace(postgres.password, "hunter2"), "refused the user name or the password"),
         (postgres.url("absent"), "does not exist"),
         (postgres.url() + "?misspelt=1", "parameter of the URL"),
+        (postgres.url() + "?sslmode=misspelt", "parameter of the URL"),
         (new_database(postgres, "ENCODING 'LATIN1' TEMPLATE template0"), "encoding is LATIN1"),
     ]:
         error, told = failure_of(url)
