@@ -35,6 +35,6 @@ ENV PATH=/opt/notesieve/bin:$PATH XDG_CACHE_HOME=/tmp/cache NOTESIEVE_METRICS_HO
 ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 10001:10001
 WORKDIR /home/notesieve
-EXPOSE 9464 8080
+EXPOSE 9464 9465 8080
 ENTRYPOINT ["notesieve"]
 CMD ["worker"]

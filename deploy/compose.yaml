@@ -71,6 +71,26 @@ services:
       <<: *environment
       NOTESIEVE_REVIEW_PASSWORD: ${STACK_PASSWORD:?set STACK_PASSWORD to 12 or more characters}
 
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    ports: ["127.0.0.1:5432:5432"]
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    environment:
+      POSTGRES_USER: notesieve
+      POSTGRES_PASSWORD: ${STACK_PASSWORD:?set STACK_PASSWORD to 12 or more characters}
+
+  sink: # it waits for the database by itself
+    <<: *notesieve
+    command: [sink, --to, "postgresql://notesieve@postgres/notesieve"]
+    environment:
+      <<: *environment
+      PGPASSWORD: ${STACK_PASSWORD:?set STACK_PASSWORD to 12 or more characters}
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9465/readyz')"]
+      interval: 15s
+      start_period: 1m
+
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
@@ -95,4 +115,5 @@ services:
 
 volumes:
   kafka:
+  postgres:
   prometheus:

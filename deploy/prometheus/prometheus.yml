@@ -12,3 +12,6 @@ scrape_configs:
   - job_name: notesieve-review
     static_configs:
       - targets: ["review:8080"]
+  - job_name: notesieve-sink
+    dns_sd_configs:
+      - { names: [sink], type: A, port: 9465, refresh_interval: 5s }

@@ -73,7 +73,7 @@ def test_docker_compose_accepts_the_file_only_with_a_password():
     assert b"set STACK_PASSWORD" in config("").stderr
 
 
-@pytest.mark.parametrize(("base", "components"), [("base", []), ("gpu", ["autoscale"])])
+@pytest.mark.parametrize(("base", "components"), [("base", []), ("gpu", ["autoscale", "sink"])])
 def test_an_overlay_builds_into_valid_resources_whose_commands_notesieve_accepts(base, components, tmp_path):
     def relative(name):
         return os.path.relpath(DEPLOY / "kubernetes" / name, tmp_path)
@@ -86,8 +86,11 @@ def test_an_overlay_builds_into_valid_resources_whose_commands_notesieve_accepts
     for resource in resources:
         if resource["kind"] != "ScaledObject":  # its schema comes with KEDA
             kubernetes_validate.validate(resource, KUBERNETES, strict=True)
-    for kind in ("StatefulSet", "Deployment"):
-        (container,) = by_kind[kind]["spec"]["template"]["spec"]["containers"]
+    workloads = [(each["kind"], each["spec"]) for each in resources if each["kind"] in ("StatefulSet", "Deployment")]
+    assert len(workloads) == 2 + ("sink" in components)
+    for kind, spec in workloads:
+        (container,) = spec["template"]["spec"]["containers"]
+        assert spec["template"]["spec"]["volumes"][0]["configMap"]["name"] == by_kind["ConfigMap"]["metadata"]["name"]
         assert_notesieve_accepts(
             container["args"], {each["name"]: each.get("value", 1) for each in container.get("env", ())}
         )

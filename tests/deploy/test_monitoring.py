@@ -12,6 +12,7 @@ from benchmarks.worker_process import ROOT
 from deploy.grafana.dashboard import DASHBOARD_FILE, dashboard_json
 from tests.support.kafka import wait_for
 from tests.support.review import feedback, program
+from tests.support.sinks import Sinks
 from tests.support.workers import Fleet, note
 
 RULES = ROOT / "deploy" / "prometheus"
@@ -47,10 +48,15 @@ def test_with_a_real_worker_and_review_service_every_query_of_every_panel_gets_d
     empty = {re.sub(r"\$\w+", lambda name: VARIABLES[name[0]], query) for query in queries}
     settings = kafka.settings()
     variables = {"NOTESIEVE_FEEDS": "lab", "NOTESIEVE_AUDIT_STRONG_RATE": "0.2", "NOTESIEVE_AUDIT_WEAK_RATE": "1"}
-    with Fleet(kafka, tmp_path, **variables) as fleet, ReviewProcess(tmp_path / "review", kafka.environment) as review:
+    with (
+        Fleet(kafka, tmp_path, **variables) as fleet,
+        ReviewProcess(tmp_path / "review", kafka.environment) as review,
+        Sinks(kafka, tmp_path, f"sqlite:///{tmp_path}/notes.db") as sinks,
+    ):
         worker = fleet.start()
         fleet.until(lambda: worker.partitions, "the worker to start")
-        ports = [worker.logged("starting")[0]["metrics_port"], review.port]
+        sinks.until(sinks.all_have_partitions, "the sink to start")
+        ports = [*(each.logged("starting")[0]["metrics_port"] for each in (worker, *sinks.live)), review.port]
         with running_prometheus(tmp_path / "prometheus", ports, speed=10) as prometheus:
             for batch in (invented_rows[:10], invented_rows[10:20]):  # a rate needs a scrape between two counts
                 kafka.send([b"\x00not a note", *(note(row["note_id"], row["text"], source="lab") for row in batch)])
