@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from notesieve.api import Entity, Extractor, Note, NotesieveError, explain
+    from notesieve.api import Analysis, Attribute, Concept, Entity, Extractor, Note, NotesieveError, Summary, explain
 
-__all__ = ["Entity", "Extractor", "Note", "NotesieveError", "explain"]
+__all__ = ["Analysis", "Attribute", "Concept", "Entity", "Extractor", "Note", "NotesieveError", "Summary", "explain"]
 
 
 def __getattr__(name: str) -> object:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -9,11 +10,19 @@ from pydantic import ValidationError
 
 from notesieve.batches import batches
 from notesieve.consumer.pipeline import Pipeline
-from notesieve.consumer.results import Entity
+from notesieve.consumer.results import Attribute, Concept, Entity, Summary
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import Note
 
-__all__ = ["Entity", "Extractor", "Note", "NotesieveError", "explain"]
+__all__ = ["Analysis", "Attribute", "Concept", "Entity", "Extractor", "Note", "NotesieveError", "Summary", "explain"]
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """All that was found in one note."""
+
+    entities: list[Entity]  # strong and weak, in the order of the text
+    summary: Summary | None  # None if the note states no tumour of the patient's
 
 
 class Extractor:
@@ -52,15 +61,23 @@ class Extractor:
 
     def extract_many(self, notes: Iterable[str | Note]) -> Iterator[list[Entity]]:
         """`extract` for each note in turn, but faster. Reads only a batch ahead, so `notes` may be endless."""
-        if isinstance(notes, str | Note):
-            raise TypeError("extract_many takes several notes; extract takes one")
-        return self._extract_batches(map(_as_note, notes))
+        return (analysis.entities for analysis in self.analyze_many(notes))
 
-    def _extract_batches(self, notes: Iterable[Note]) -> Iterator[list[Entity]]:
+    def analyze(self, note: str | Note) -> Analysis:
+        """The note's entities, with the summary of its main tumour."""
+        return next(self.analyze_many([note]))
+
+    def analyze_many(self, notes: Iterable[str | Note]) -> Iterator[Analysis]:
+        """`analyze` for each note in turn, in batches like those of `extract_many`."""
+        if isinstance(notes, str | Note):
+            raise TypeError("extract_many and analyze_many take several notes; extract and analyze take one")
+        return self._analyze_batches(map(_as_note, notes))
+
+    def _analyze_batches(self, notes: Iterable[Note]) -> Iterator[Analysis]:
         for batch in batches(notes):
             with self._turn:
                 results = self._pipeline.process(batch).results
-            yield from (list(result.entities) for result in results)
+            yield from (Analysis(list(result.entities), result.summary) for result in results)
 
 
 def explain(entity: Entity) -> list[str]:

@@ -48,3 +48,9 @@ def test_a_text_past_the_limit_is_refused_unquoted(extractor):
 def test_a_missing_bundle_is_a_notesieve_error(tmp_path):
     with pytest.raises(notesieve.NotesieveError):
         notesieve.Extractor(str(tmp_path / "none"))
+
+
+def test_a_summary_rests_on_the_very_entities_beside_it(extractor):
+    analysis = extractor.analyze("She has breast cancer.")
+    assert isinstance(analysis.summary, notesieve.Summary)
+    assert list(analysis.summary.entities) == analysis.entities == extractor.extract("She has breast cancer.")
