@@ -167,7 +167,7 @@ class SummaryEvent(Event):
     morphology: str | None = None
     """An ICD-O-3 code, such as `8500/3`."""
     grade: str | None = None
-    """`1` to `4`, `low`, `intermediate` or `high`."""
+    """`1` to `4`, `low`, `intermediate` or `high`, or Gleason patterns such as `3+4`."""
     t: str | None = None
     """The T category, such as `T1c`."""
     n: str | None = None

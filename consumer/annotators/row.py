@@ -12,6 +12,7 @@ from notesieve.consumer.annotators.concepts import Concepts
 from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.annotators.rules import Rules, load_rules
 from notesieve.consumer.annotators.section.annotator import Sections
+from notesieve.consumer.annotators.summary import Summaries
 from notesieve.consumer.annotators.terms import Terms
 from notesieve.consumer.results import Result
 from notesieve.consumer.stopwatch import Stopwatch
@@ -51,7 +52,7 @@ class Annotators:
     ) -> Self:
         """The built-in annotators, with what a site adds to them. `labels` are the types that a term may have."""
         rules = load_rules(context_rules)
-        row: list[Annotator] = [Sections(rules), Assertions(rules), Attributes(), Concepts(vocabulary)]
+        row: list[Annotator] = [Sections(rules), Assertions(rules), Attributes(), Concepts(vocabulary), Summaries()]
         return cls(rules, Terms(terms, labels) if terms else None, row)
 
     def annotate(self, result: Result, stopwatch: Stopwatch | None = None) -> Result:
