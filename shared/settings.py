@@ -40,6 +40,46 @@ class KafkaSettings(Group):
     broker_timeout: Seconds = Field(default=30, description="Seconds to wait for a broker at the start.")
 
 
+class RegistrySettings(Group):
+    """Schema Registry"""
+
+    schema_registry: str | None = Field(
+        default=None,
+        pattern=r"^https?://[^\s,]+(, ?https?://[^\s,]+)*$",
+        repr=False,  # it may hold a login
+        description="The URL of a Schema Registry, by which Avro is read and written.",
+    )
+    schema_registry_user: str | None = Field(default=None, repr=False, description="The user name, or the API key.")
+    schema_registry_password_file: Path | None = Field(
+        default=None, description="A file with its password. Or set NOTESIEVE_SCHEMA_REGISTRY_PASSWORD."
+    )
+    schema_registry_ca: Path | None = Field(default=None, description="The PEM certificates to trust.")
+    schema_registry_cert: Path | None = Field(default=None, description="A PEM client certificate.")
+    schema_registry_key: Path | None = Field(default=None, description="Its private key, if in a file of its own.")
+    schema_registry_timeout: Seconds = Field(default=10, description="Seconds to wait for one answer.")
+
+
+class RegistrySecrets(Group):
+    """These have no flags, as any user of a machine can read a command line."""
+
+    schema_registry_password: str | None = Field(default=None, repr=False, description="The registry's password.")
+    schema_registry_key_password: str | None = Field(default=None, repr=False, description="That of the private key.")
+
+
+class EncodingSettings(Group):
+    """Schema Registry"""
+
+    encoding_out: Literal["json", "avro"] = Field(default="json", description="The encoding of the records written.")
+
+
+class AvroNoteSettings(Group):
+    """Avro notes of a site's own schema"""
+
+    avro_id_field: str | None = Field(default=None, description="The field with the note's id.")
+    avro_text_field: str | None = Field(default=None, description="The field with the note's text.")
+    avro_ignore: CommaList = Field(default=(), description="Fields that only share a name with ours, with commas.")
+
+
 class TopicSettings(Group):
     """Topics"""
 
@@ -160,6 +200,20 @@ class Settings(
     EventSettings,
     ModelSettings,
     TopicSettings,
+    AvroNoteSettings,
+    EncodingSettings,
+    RegistrySecrets,
+    RegistrySettings,
     KafkaSettings,
 ):
     """All groups at once, so that one file or one environment serves every command."""
+
+    @model_validator(mode="after")
+    def _registry_is_complete(self) -> Self:
+        if self.encoding_out == "avro" and not self.schema_registry:
+            raise ValueError("--encoding-out avro needs --schema-registry URL")
+        if (self.schema_registry_password or self.schema_registry_password_file) and not self.schema_registry_user:
+            raise ValueError("the Schema Registry's password needs schema_registry_user")
+        if self.schema_registry_key and not self.schema_registry_cert:
+            raise ValueError("schema_registry_key needs schema_registry_cert")
+        return self

@@ -17,6 +17,8 @@ Reason = Literal[
     "invalid_hl7",
     "invalid_fhir",
     "invalid_xml",
+    "invalid_avro",
+    "unknown_schema",
     "bad_attachment",
     "unresolved_attachment",
     "no_text_layer",
