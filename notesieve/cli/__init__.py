@@ -19,6 +19,7 @@ from notesieve.cli import (
     tail,
     topics,
     train,
+    vocabulary,
     worker,
 )
 from notesieve.shared.errors import ConfigError, NotesieveError
@@ -45,6 +46,7 @@ for command in (
     fit.fit,
     evaluate.evaluate,
     review.review,
+    vocabulary.vocabulary,
 ):
     app.command()(command)
 app.add_typer(assertions.app, name="assertions")
