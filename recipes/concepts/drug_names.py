@@ -21,6 +21,7 @@ _PRECISE = {
     Concept("RxNorm", "2267574", "fam-trastuzumab deruxtecan-nxki"): ("trastuzumab deruxtecan", "Enhertu"),
     Concept("RxNorm", "1371041", "ado-trastuzumab emtansine"): ("trastuzumab emtansine", "Kadcyla"),
 }
+_TWO_IN_ONE = re.compile(r" plus\b|[ -](?:duo|combo|trio|multi|hct|d|dm|pm|s)$", re.I)
 _BIOSIMILAR = re.compile(r"-[a-z]{4}$")
 _PLAIN_NAME = re.compile(r"(?:[\w,']{1,3}-)?[A-Za-z][a-z]{3,}(?:[ -][A-Za-z]+)?(?: \w{1,3})?")
 _TRIAL_CODE = re.compile(r"[A-Z][A-Za-z]{0,4}[ -]?\d[\d -]+[A-Za-z]?")
@@ -58,7 +59,8 @@ def claim_drugs(claims: Claims, folder: Path, lists: Lists, mesh: list[Row], sup
     for found, row in borrowed:
         is_mesh = row.concept.system == "MeSH"
         if is_mesh:
-            claims.add(claims.key("drug", row.name), (row.concept,), NAME)
+            if len(row.name) <= 48:
+                claims.add(claims.key("drug", row.name), (row.concept,), NAME)
             # The heading of quetiapine is its fumarate.
             for name in salts.plainer(row.name) if found and row.categories else ():
                 claims.add(claims.key("drug", name), (row.concept,), SALT)
@@ -87,7 +89,8 @@ def _claim_rxnorm(claims: Claims, rxnorm: list[Row]) -> None:
         for name in (concept.name or "", *names):
             claims.add(claims.key("drug", name), (concept,), NAME)
     for row in rxnorm:
-        if row.parents and all(code in by_code for code in row.parents) and len(compact(row.name)) > 2:
+        lacks_a_part = len(row.parents) == 1 and _TWO_IN_ONE.search(row.name)
+        if row.parents and set(row.parents) <= by_code.keys() and len(compact(row.name)) > 2 and not lacks_a_part:
             claims.add(claims.key("drug", row.name), tuple(by_code[code] for code in sorted(row.parents)), BRAND)
 
 
@@ -103,8 +106,10 @@ def _is_notable(row: Row, drugs: set[Key], claims: Claims) -> bool:
     keys = [claims.key("drug", name) for name in (row.name, *row.synonyms)]
     if any(key in drugs or claims.winner(key, "RxNorm") for key in keys):
         return True
-    is_plain = len(row.name) <= 24 and (_PLAIN_NAME.fullmatch(row.name) or _TRIAL_CODE.fullmatch(row.name))
-    return bool(is_plain) and not re.search(r"protein|peptide|antigen|ase\b|factor", row.name)
+    is_plain = len(row.name) <= 24 and bool(_PLAIN_NAME.fullmatch(row.name))
+    return (is_plain or any(map(_TRIAL_CODE.fullmatch, (row.name, *row.synonyms)))) and not re.search(
+        r"protein|peptide|antigen|ase\b|factor", row.name
+    )
 
 
 def _lend_headings(claims: Claims) -> None:

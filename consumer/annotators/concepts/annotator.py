@@ -10,22 +10,23 @@ from notesieve.consumer.annotators.concepts.diseases import Diseases
 from notesieve.consumer.annotators.concepts.drugs import Drugs
 from notesieve.consumer.annotators.concepts.entity_types import TYPES, EntityType, type_of
 from notesieve.consumer.annotators.concepts.index import SHIPPED, Index
-from notesieve.consumer.annotators.concepts.merging import Found, first_by_system, of_system
+from notesieve.consumer.annotators.concepts.keys import LONGEST_NAME
+from notesieve.consumer.annotators.concepts.merging import Found, first_by_system
 from notesieve.consumer.annotators.concepts.plain import Plain
 from notesieve.consumer.annotators.concepts.shorthand import UNKNOWN, Lists, Shorthand, choose
+from notesieve.consumer.annotators.concepts.site import with_site
 from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.results import Entity, Result
 
-_LONGEST_NAME = 120  # characters
 _SHORTEST_FIRM_NAME = {"gene": 2, "drug": 3}
 
 
 class Concepts:
     stage = "concepts"
 
-    def __init__(self, vocabulary: Path | None = None, lists: Lists | None = None) -> None:
-        """`vocabulary` is a site's own, which is asked before the shipped one."""
-        lists = lists or Lists()
+    def __init__(self, vocabulary: Path | None = None) -> None:
+        """`vocabulary` is a site's own."""
+        lists = Lists()
         self.index = Index(SHIPPED)
         self._site = Index(vocabulary) if vocabulary else None
         digests = (lists.digest, self.index.digest, self._site.digest if self._site else "")
@@ -45,18 +46,11 @@ class Concepts:
         if name == UNKNOWN:
             return ()
         found = self._linkers[entity_type].link(name)
-        if not self._site:
-            return found
-        # A site's list of ingredients or genes thus also answers for brands and stains.
-        standard = [self._site.find(entity_type.kind, each.name or "") for each in of_system(found, "RxNorm", "HGNC")]
-        systems = dict.fromkeys(concept.system for part in standard for concept in part or ())
-        whole = [system for system in systems if all(of_system(part or (), system) for part in standard)]
-        by_parts = tuple(concept for part in standard for concept in of_system(part or (), *whole))
-        return first_by_system(self._site.find(entity_type.kind, name) or (), by_parts, found)
+        return with_site(self._site, entity_type.kind, name, found) if self._site else found
 
     def _of(self, entity: Entity, document: Document, defined: Mapping[str, str]) -> Found:
         entity_type = type_of(entity.label)
-        if not entity_type or len(entity.text) > _LONGEST_NAME:
+        if not entity_type or len(entity.text) > LONGEST_NAME:
             return ()
         name = entity.text
         if long := defined.get(name) or defined.get(name.removesuffix("s")) or defined.get(f"{name}s"):
@@ -74,8 +68,8 @@ class Concepts:
             return self._linked(entity_type, name)
         start, end = max(0, entity.start - entity_type.reach), entity.end + entity_type.reach
         found = self._linked(entity_type, choose(senses, document.lower, start, end))
-        if self._site and len(senses) == 1:
-            # The site may have the very words, unless they are ones that the context must settle.
+        # The site may have the very words, but its `MS` must not overrule the context.
+        if self._site and (len(name) > 5 or not any(sense.cues for sense in senses)):
             return first_by_system(self._site.find(entity_type.kind, name) or (), found)
         return found
 

@@ -64,7 +64,7 @@ class Diseases:
     def _spelt_out(self, word: str) -> list[str]:
         if word in self._short_words:
             return self._short_words[word].split()
-        return words_of(self._shorthand.certain(word)) or [word] if 2 < len(word) < 8 else [word]
+        return (2 < len(word) < 8 and words_of(self._shorthand.certain(word))) or [word]
 
     def _less_specific(self, words: Sequence[str]) -> Iterator[Found]:
         """Yield what is found without modifiers, sites and patterns of growth, the fewest lost first."""

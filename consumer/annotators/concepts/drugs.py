@@ -1,24 +1,17 @@
 """Drugs, linked to their RxNorm ingredients and to MeSH."""
 
 import re
-from functools import cache
-
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import extract
 
 from notesieve.consumer.annotators.concepts.index import Index
 from notesieve.consumer.annotators.concepts.keys import compact, words_of
 from notesieve.consumer.annotators.concepts.merging import Found, first_by_system, of_system
 from notesieve.consumer.annotators.concepts.shorthand import UNKNOWN, Lists, Shorthand
+from notesieve.consumer.annotators.concepts.spelling import Spelling
 
 _STRENGTH = re.compile(
     r"(?<![\w-])\d[\d./-]*\s*(?:%|(?:mg|mcg|g|ml|meq|units?|iu)\b(?:/\w+)?)|(?<=[a-z]{4}) [\d./-]{3,}$", re.I
 )
 _JOINERS = (re.compile(r"\s*(?:[/+&]|,\s|\s(?:and|with|plus)\s)\s*", re.I), re.compile(r"(?<=\w\w\w)[-–](?=\w\w)"))
-_RESPELLINGS = (("rn", "m"), ("ph", "f"), ("oe", "e"))  # a scanner's, and British ones
-_SHORTEST_MISSPELLING = 6
-# Another drug that is this many edits away, or fewer, might be what was meant.
-_LOOK_ALIKE = 2
 
 
 class Salts:
@@ -37,22 +30,24 @@ class Salts:
 class Drugs:
     def __init__(self, index: Index, lists: Lists, shorthand: Shorthand) -> None:
         self._index, self._shorthand, self._salts = index, shorthand, Salts(lists)
-        self._names_from = cache(
-            lambda opening: [key for key in index.keys("drug", opening) if key.isalpha() and len(key) < 24]
-        )
+        self._spelling = Spelling(index)
 
     def link(self, name: str) -> Found:
+        whole = self._index.find("drug", name) or ()
+        if not of_system(whole, "RxNorm") and (parts := self._combination(name)):
+            return first_by_system(parts, whole)
+        # `calcium / vitamin X` is not a salt of vitamin X.
+        if _JOINERS[0].search(_STRENGTH.sub(" ", name)):
+            return whole
         found = self._single(name)
-        if found and of_system(found, "RxNorm"):
-            return found
-        parts = self._combination(name)
-        if found is None and not parts:
-            return self._misspelt(name)
-        return first_by_system(found or (), parts)
+        if found is None and len(name.split()) <= 2:
+            return self._spelling.mended(compact(name))
+        return found or ()
 
     def _single(self, name: str) -> Found | None:
+        """Return one drug's concepts, with those of its plainer names for the systems that lack it. None is unknown."""
         found = self._index.find("drug", name)
-        if found and len({concept.system for concept in found}) == 2:
+        if found and of_system(found, "RxNorm") and of_system(found, "MeSH"):
             return found
         for plainer in self._salts.plainer(name):
             if (plain := self._spelt_out(plainer)) is not None:
@@ -71,31 +66,12 @@ class Drugs:
     def _combination(self, name: str) -> Found:
         """Return the concepts of all parts, provided that each is a known drug."""
         for joiner in _JOINERS:
-            if len(names := joiner.split(name)) > 1:
+            if len(names := joiner.split(_STRENGTH.sub(" ", name).strip())) > 1:
                 parts = [self._spelt_out(each) or self._single(each) or self._combination(each) for each in names]
                 systems = [each for each in ("RxNorm", "MeSH") if all(of_system(part, each) for part in parts)]
                 found = (concept for system in systems for part in parts for concept in of_system(part, system))
                 return tuple(dict.fromkeys(found)) if "RxNorm" in systems else ()
         return ()
-
-    def _misspelt(self, name: str) -> Found:
-        """Return the drug that is one edit away, unless another one is nearly as close."""
-        key = compact(name)
-        for written, meant_letters in _RESPELLINGS:
-            if written in key and (respelt := self._index.under("drug", key.replace(written, meant_letters))):
-                return respelt
-        if len(key) < _SHORTEST_MISSPELLING or len(name.split()) > 2:
-            return ()
-        if not (near := extract(key, self._names_from(key[0]), scorer=OSA.distance, score_cutoff=1, limit=1)):
-            return ()
-        found = self._index.under("drug", near[0][0]) or ()
-        meant = of_system(found, "RxNorm")
-        rivals = extract(key, self._names_from(""), scorer=OSA.distance, score_cutoff=_LOOK_ALIKE, limit=None)
-        for rival, edits, _ in rivals:
-            other = of_system(self._index.under("drug", rival) or (), "RxNorm")
-            if other != meant and (other or edits == 1):
-                return ()
-        return found if meant else ()
 
 
 def _other_number(name: str) -> str:

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from notesieve.consumer.annotators.concepts.keys import Kind, compact
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class EntityType:
     kind: Kind
     shorthand: tuple[str, ...]  # its sections of the lists, the weightiest first
     reach: int = 250  # how many characters away a cue may be
 
 
-DRUG = EntityType("drug", ("drug", "regimen", "learned drug"))
-_GENE = EntityType("gene", ("gene", "learned gene"))
-_PROBLEM = EntityType("disease", ("problem", "tumour", "learned problem"))
+DRUG = EntityType("drug", ("drug", "regimen"))
+_GENE = EntityType("gene", ("gene",))
+_PROBLEM = EntityType("disease", ("problem", "tumour"))
 # A report names its organ once, far above the diagnosis.
-_TUMOUR = EntityType("disease", ("tumour", "learned tumour"), reach=1500)
-_TEST = EntityType("test", ("test", "learned test"))
-_PROCEDURE = EntityType("procedure", ("procedure", "learned procedure"))
+_TUMOUR = EntityType("disease", ("tumour",), reach=1500)
+_TEST = EntityType("test", ("test",))
+_PROCEDURE = EntityType("procedure", ("procedure",))
 
 _LABELS = {
     DRUG: "medication medicine med drug drugname drugbrandname drugingredient chemical simplechemical chem",

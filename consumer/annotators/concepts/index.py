@@ -20,7 +20,6 @@ SHIPPED = Path(__file__).with_name("index")
 FORMAT: Literal["notesieve-vocabulary/1"] = "notesieve-vocabulary/1"
 
 _MANIFEST, _NAMES, _CONCEPTS = "vocabulary.json", "names.marisa", "concepts.marisa"
-FILES = frozenset({_MANIFEST, _NAMES, _CONCEPTS})
 
 
 class Manifest(BaseModel, frozen=True):
@@ -83,8 +82,11 @@ def write_index(
         f"{kind}\t{key}\t{' '.join(str(numbered[_line(each)]) for each in found)}"
         for (kind, key), found in names.items()
     )
-    Trie(lines, num_tries=5).save(str(folder / _NAMES))
-    numbered.save(str(folder / _CONCEPTS))
+    for name, trie in ((_NAMES, Trie(lines, num_tries=5)), (_CONCEPTS, numbered)):
+        # A worker may have the old file mapped, and would crash if it were written over.
+        partial = folder / f"{name}.partial"
+        partial.write_bytes(trie.tobytes())
+        partial.replace(folder / name)
     manifest = Manifest(format=FORMAT, sha256=_checksums(folder), equivalents=dict(sorted(equivalents.items())))
     (folder / _MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["drug", "gene", "disease", "test", "procedure"]
+LONGEST_NAME = 120  # characters; a longer entity is not looked up
 
 _GREEK = str.maketrans({"α": " alpha ", "β": " beta ", "γ": " gamma ", "δ": " delta ", "κ": " kappa ", "λ": " lambda "})
 _ACCENT_OR_POSSESSIVE = re.compile(r"[\u0300-\u036f]|['’]s\b")
@@ -36,6 +37,7 @@ def words_of(name: str) -> list[str]:
     return _WORD.findall(_NON.sub("non", _ACCENT_OR_POSSESSIVE.sub("", name.lower())))
 
 
+@lru_cache(maxsize=1 << 14)
 def compact(name: str) -> str:
     """Return the name without spaces or punctuation, so that `Ki-67` and `ki 67` are one."""
     return "".join(words_of(name))

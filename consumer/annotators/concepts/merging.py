@@ -8,9 +8,9 @@ Found = tuple[Concept, ...]
 def first_by_system(*look_ups: Found) -> Found:
     """Return each system's concepts from the first look-up that has any."""
     merged: Found = ()
-    for found in look_ups:
+    for found in filter(None, look_ups):
         taken = {concept.system for concept in merged}
-        merged += tuple(concept for concept in found if concept.system not in taken)
+        merged += tuple(concept for concept in found if concept.system not in taken) if taken else found
     return merged
 
 

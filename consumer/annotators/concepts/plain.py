@@ -12,6 +12,7 @@ class Plain:
     def __init__(self, kind: Kind, index: Index, lists: Lists, shorthand: Shorthand) -> None:
         self._kind, self._index, self._shorthand = kind, index, shorthand
         self._padding = lists.words(f"{kind} padding")
+        self._reversing = lists.words("reversing") | {"of", "with", "and", "or", "to"}
 
     def link(self, name: str) -> Found:
         if found := self._index.find(self._kind, name):
@@ -22,13 +23,20 @@ class Plain:
             if found := self._index.find(self._kind, " ".join(words)):
                 return found
         found = self._meant(" ".join(word for word in words if word not in self._padding))
-        return self._misread(name) if not found and self._kind == "gene" else found
+        if found or self._kind == "test":
+            return found
+        return self._misread(name) if self._kind == "gene" else self._by_ending(words)
 
     def _meant(self, name: str) -> Found:
         meaning = self._shorthand.certain(name)
         if meaning == UNKNOWN or (meaning == name and self._shorthand.senses(name)):
             return ()
         return self._index.find(self._kind, meaning) or ()
+
+    def _by_ending(self, words: list[str]) -> Found:
+        """Return the procedure that the name's last words are: a distal pancreatectomy is a pancreatectomy."""
+        endings = (" ".join(words[first:]) for first in range(1, len(words)) if self._reversing.isdisjoint(words))
+        return next(filter(None, (self._index.find(self._kind, each) for each in endings)), ())
 
     def _misread(self, symbol: str) -> Found:
         """Return the one gene that a scanner could have turned into this symbol, as `MLH1` into `MLHl`."""
@@ -41,4 +49,4 @@ class Plain:
         return genes.pop() if len(genes) == 1 else ()
 
     def _spelt_out(self, word: str) -> list[str]:
-        return words_of(self._shorthand.certain(word)) or [word] if len(word) > 1 else [word]
+        return (len(word) > 1 and words_of(self._shorthand.certain(word))) or [word]

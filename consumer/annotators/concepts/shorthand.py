@@ -1,7 +1,8 @@
 """The lists in `lists/`: shorthand, codes that the open vocabularies don't reach, and classes of words.
 
 A file has `[sections]` of lines `meaning = spelling, spelling`. A spelling with `(cues)` after it has that meaning
-only near a word that starts with one of the cues. The meaning `?` says that a spelling gets no concept.
+only near a word that starts with one of the cues. The meaning `?` says that a spelling gets no concept. A section
+that is named for a system has that system's codes for meanings, and some sections only list words.
 """
 
 import hashlib
@@ -19,10 +20,10 @@ UNKNOWN = "?"
 
 
 class Lists:
-    """Every section's lines, from all files of a folder."""
+    """Every section's lines, from all the files."""
 
-    def __init__(self, files: Sequence[Path] = ()) -> None:
-        texts = [file.read_text(encoding="utf-8") for file in files or sorted(FOLDER.glob("*.txt"))]
+    def __init__(self) -> None:
+        texts = [file.read_text(encoding="utf-8") for file in sorted(FOLDER.glob("*.txt"))]
         self.digest = hashlib.sha256("".join(texts).encode()).hexdigest()
         self._sections: dict[str, list[str]] = defaultdict(list)
         for text in texts:
@@ -58,12 +59,11 @@ class Shorthand:
     def __init__(self, lists: Lists, sections: Sequence[str]) -> None:
         self._senses: dict[str, list[Sense]] = {}
         for section in sections:
-            senses = defaultdict(list)
+            senses: dict[str, list[Sense]] = {}
             for written, meaning in lists.pairs(section):
                 spelling, _, cues = written.removesuffix(")").partition(" (")
-                senses[compact(spelling)].append(Sense(meaning, cues))
+                senses.setdefault(compact(spelling), []).append(Sense(meaning, cues))
             self._senses = senses | self._senses
-        self._senses = dict(self._senses)
 
     def senses(self, name: str) -> Sequence[Sense]:
         key = compact(name)
@@ -79,6 +79,8 @@ class Shorthand:
 
 def choose(senses: Sequence[Sense], lower: str, start: int, end: int) -> str:
     """Return the meaning whose cues are in `lower[start:end]`, or else the usual one. Cues for two settle nothing."""
+    if len(senses) == 1 and not senses[0].cues:
+        return senses[0].meaning
     cued = {sense.meaning for sense in senses if sense.cues and _any_of(sense.cues).search(lower, start, end)}
     meanings = cued or {sense.meaning for sense in senses if not sense.cues}
     return meanings.pop() if len(meanings) == 1 else UNKNOWN

@@ -23,6 +23,9 @@ CONCEPTS = Concepts()
         ("Zosyn", ["piperacillin", "tazobactam"]),
         ("carbo/Taxol", ["carboplatin", "paclitaxel"]),
         ("lisinopril-HCTZ", ["hydrochlorothiazide", "lisinopril"]),
+        ("calcium/vitamin D", ["calcium", "vitamin D"]),
+        ("hydrocodone-acetaminophen 5-325", ["acetaminophen", "hydrocodone"]),
+        ("Caduet", ["amlodipine", "atorvastatin"]),
         ("mFOLFOX6", ["fluorouracil", "leucovorin", "oxaliplatin"]),
         ("atorvastatn", ["atorvastatin"]),
         ("cetuxirnab", ["cetuximab"]),
@@ -33,7 +36,7 @@ def test_a_drug_gets_its_ingredients(name, ingredients):
 
 
 @pytest.mark.parametrize(
-    "name", ["clonapine", "amlodapine", "prednisolne", "vinbristine", "antibiotics", "aspirin/xyzzamab"]
+    "name", ["clonapine", "amlodapine", "Tagrisco", "prednisolne", "vinbristine", "antibiotics", "aspirin/xyzzamab"]
 )
 def test_a_class_a_half_known_pair_or_a_spelling_between_two_drugs_gets_no_ingredient(name):
     assert last(CONCEPTS, f"Takes [{name}|medication].", "RxNorm") == []
@@ -103,6 +106,7 @@ def test_no_organ_is_made_up_for_a_tumour(name):
         ("[ST depression|problem]", "MeSH", []),
         ("[Hgb|test]", "NCIt", ["C64848"]),
         ("[lap chole|surgery]", "MeSH", ["D017081"]),
+        ("[distal pancreatectomy|surgery]", "MeSH", ["D010180"]),
         ("[naloxone|Chemical]", "MeSH", ["D009270"]),
     ],
 )
