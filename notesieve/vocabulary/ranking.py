@@ -32,6 +32,10 @@ class Claims:
     def winner(self, key: Key, system: str) -> Found:
         return self._best.get(system, {}).get(key, (0, ()))[1]
 
+    def ties(self) -> int:
+        """Return how many names were left without some system."""
+        return len({key for claims in self._best.values() for (_, key), (_, won) in claims.items() if not won})
+
     def settled(self) -> dict[Key, Found]:
         names: dict[Key, Found] = {}
         for claims in self._best.values():
