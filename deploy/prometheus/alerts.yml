@@ -105,3 +105,29 @@ groups:
         annotations:
           summary: "Worker {{ $labels.instance }} refused a new bundle and serves the old one"
           runbook: docs/runbook.md#notesievebundlerefused
+
+  # Where no sink has run, these stay silent.
+  - name: notesieve-sink
+    rules:
+      # More than five minutes of work at the present pace, or no sink is ready though one ran within a day.
+      - alert: NotesieveSinkBehind
+        expr: |
+          sum(max by (topic, partition) (notesieve_sink_lag)) > 1000 > 300 * sum(rate(notesieve_sink_events_total[5m]))
+          or count(max_over_time(notesieve_sink_ready[1d])) unless count(notesieve_sink_ready == 1)
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The SQL tables are falling behind the result topics
+          runbook: docs/runbook.md#notesievesinkbehind
+
+      # A sink meets retention's gap as it starts, and so may have counted it before its first scrape.
+      - alert: NotesieveSinkRecordsLost
+        expr: |
+          sum by (reason) (
+            increase(notesieve_sink_records_lost_total[1h]) > 0
+            or notesieve_sink_records_lost_total > 0 and on (instance) time() - process_start_time_seconds < 3600
+          )
+        labels: { severity: critical }
+        annotations:
+          summary: "Records of the result topics did not reach the SQL tables: {{ $labels.reason }}"
+          runbook: docs/runbook.md#notesievesinkrecordslost

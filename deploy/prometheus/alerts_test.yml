@@ -209,3 +209,47 @@ tests:
         eval_time: 10m
         exp_samples:
           - { labels: '{instance="a", outcome="refused"}', value: 1 }
+
+  - name: a sink's backlog fires only once it is more than five minutes of work
+    interval: 1m
+    input_series:
+      - { series: 'notesieve_sink_ready', values: '1x40' }
+      - { series: 'notesieve_sink_events_total', values: '0+600x40' }
+      - { series: 'notesieve_sink_lag{topic="strong", partition="0"}', values: '2000x20 4000x20' }
+    promql_expr_test:
+      - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="NotesieveSinkBehind", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+      - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="NotesieveSinkBehind", alertstate="firing"})
+        eval_time: 33m
+        exp_samples:
+          - { labels: '{}', value: 1 }
+
+  - name: a site with no sink fires nothing, and one whose sink has gone does
+    interval: 1m
+    input_series:
+      - { series: 'notesieve_sink_ready', values: '_x20 1x5 stale' }
+    promql_expr_test:
+      - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="NotesieveSinkBehind", alertstate="firing"})
+        eval_time: 18m
+        exp_samples: []
+      - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="NotesieveSinkBehind", alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - { labels: '{}', value: 1 }
+
+  - name: records that a sink lost fire for an hour, even if it counted them before its first scrape
+    interval: 1m
+    input_series:
+      - { series: 'process_start_time_seconds{instance="a"}', values: '0x80' }
+      - { series: 'notesieve_sink_records_lost_total{instance="a", reason="retention"}', values: '7x80' }
+      - { series: 'notesieve_sink_records_lost_total{instance="a", reason="incomplete"}', values: '0x70 1x10' }
+    promql_expr_test:
+      - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="NotesieveSinkRecordsLost", alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - { labels: '{reason="retention"}', value: 1 }
+      - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="NotesieveSinkRecordsLost", alertstate="firing"})
+        eval_time: 75m
+        exp_samples:
+          - { labels: '{reason="incomplete"}', value: 1 }
