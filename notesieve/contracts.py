@@ -1,4 +1,4 @@
-"""JSON Schemas and an AsyncAPI document, made from the event models. `python -m notesieve.contracts` writes them."""
+"""`python -m notesieve.contracts` writes JSON Schemas, Avro schemas and an AsyncAPI document from the event models."""
 
 import json
 import sys
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from notesieve.shared.encodings.schemas import avro_schema
 from notesieve.shared.events import Event, Note, ResultEvent
 from notesieve.shared.settings import TopicSettings
 from notesieve.shared.stream_events import AuditEvent, DeadLetter, FeedbackEvent
@@ -42,6 +43,7 @@ _CHANNELS = {
 def contracts() -> dict[str, str]:
     """Each file's name and content."""
     documents = {f"{name}.schema.json": _schema(model) for model, name in _MODELS.items()}
+    documents |= {f"{name}.avsc": avro_schema(model) for model, name in _MODELS.items()}
     documents["asyncapi.json"] = _asyncapi()
     return {name: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for name, document in documents.items()}
 

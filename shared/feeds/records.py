@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from notesieve.shared.encodings.framing import Undecodable, unframe
 from notesieve.shared.events import Note
+from notesieve.shared.feeds.avro import AvroNotes
 from notesieve.shared.feeds.charsets import decode_chunks, evident_codec
 from notesieve.shared.feeds.documents.xml import decode_markup
 from notesieve.shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, detect, read_json, read_xml
@@ -19,14 +21,15 @@ from notesieve.shared.feeds.notes import make_note
 from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
 
 
-def decode_record(data: bytes | None, feed: str | None = None) -> Iterator[Outcome]:
+def decode_record(data: bytes | None, feed: str | None = None, avro: AvroNotes | None = None) -> Iterator[Outcome]:
     """The record's notes in order. It gives at least one outcome, and never raises on bad input.
 
-    `feed` names the source of FHIR resources, and of HL7 and CDA that name none.
+    `feed` names the source of FHIR resources, and of HL7 and CDA that name none. What `avro` raises in looking up a
+    schema is passed on, since the record is not to blame.
     """
     outcomes = faults = characters = 0
     try:
-        for outcome in _read(data, feed):
+        for outcome in _read(data, feed, avro):
             outcomes += 1
             faults += isinstance(outcome, Unreadable)
             if faults > MAX_FAULTS_PER_RECORD:
@@ -41,13 +44,20 @@ def decode_record(data: bytes | None, feed: str | None = None) -> Iterator[Outco
         yield error.outcome()
 
 
-def _read(data: bytes | None, feed: str | None) -> Iterator[Outcome]:
+def _read(data: bytes | None, feed: str | None, avro: AvroNotes | None) -> Iterator[Outcome]:
     if data is None:
         yield Skipped("tombstone")
         return
     if len(data) > MAX_RECORD_BYTES:
         raise too_large("the record")
-    data = _unframed(data)
+    if framed := unframe(data):
+        try:
+            yield (avro or AvroNotes()).read(framed)
+            return
+        except Undecodable as error:
+            data = framed.body  # a JSON Schema serialiser puts the same prefix before text, which needs no schema
+            if error.reason == "invalid_avro" or not detect(data[:HEAD_BYTES].decode("latin-1")):
+                raise FeedError(error.reason, str(error)) from None
     codec = evident_codec(data)
     head = data[:HEAD_BYTES].decode(codec or "latin-1", "ignore")
     chunks = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
@@ -63,15 +73,3 @@ def _read(data: bytes | None, feed: str | None) -> Iterator[Outcome]:
             yield from read_json(values, lambda fields: [make_note(fields)], feed)
         case _ if data.strip():
             raise FeedError("unknown_format", "the record is not a JSON note, HL7 v2, FHIR or C-CDA")
-
-
-def _unframed(data: bytes) -> bytes:
-    """Take off a Schema Registry's prefix: byte 0 and a schema's id, or byte 1 and its GUID."""
-    length = {b"\0": 5, b"\1": 17}.get(data[:1])
-    if length is None or len(data) <= length or (evident_codec(data) and data[1]):
-        return data
-    if not detect(data[length : length + HEAD_BYTES].decode("latin-1")):
-        raise FeedError(
-            "unsupported_format", "the record has a Schema Registry prefix and is Avro or Protobuf; send it as JSON"
-        )
-    return data[length:]
