@@ -5,11 +5,12 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 
 from confluent_kafka import Message
-from pydantic import ValidationError
 
 from notesieve.display.card import card
 from notesieve.display.output import console, until_output_closes, warn, write_lines
 from notesieve.display.pairing import Pairing
+from notesieve.shared.encodings.events import JSON, EventReader, NotAnEvent
+from notesieve.shared.encodings.framing import unframe
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import ResultEvent, Verdict
 from notesieve.shared.kafka import await_broker, read_to_end
@@ -24,8 +25,10 @@ def tail_topics(
     settings: Settings, verdicts: Sequence[Verdict], *, from_beginning: bool, stop_at_end: bool, as_json: bool
 ) -> None:
     topics = [settings.strong_topic if verdict == "strong" else settings.weak_topic for verdict in verdicts]
+    reader = EventReader(settings)
     await_broker(settings)
-    events = _Events(read_to_end(settings, topics, GROUP) if stop_at_end else _follow(settings, topics, from_beginning))
+    records = read_to_end(settings, topics, GROUP) if stop_at_end else _follow(settings, topics, from_beginning)
+    events = _Events(records, reader)
     with until_output_closes(), suppress(*(() if stop_at_end else (KeyboardInterrupt,))):
         if as_json:
             _print_json(events)
@@ -50,8 +53,9 @@ def _follow(settings: Settings, topics: Sequence[str], from_beginning: bool) -> 
 class _Events:
     """Each record's event with its bytes. A record of another kind is told on stderr, and counted."""
 
-    def __init__(self, records: Iterable[Message | None]) -> None:
+    def __init__(self, records: Iterable[Message | None], reader: EventReader) -> None:
         self._records = records
+        self._reader = reader
         self.foreign = 0
 
     def __iter__(self) -> Iterator[tuple[ResultEvent, bytes] | None]:
@@ -61,16 +65,17 @@ class _Events:
                 continue
             value = record.value() or b""
             try:
-                yield ResultEvent.model_validate_json(value), value
-            except ValidationError:
+                yield self._reader.read(ResultEvent, value), value
+            except NotAnEvent as error:
                 self.foreign += 1
-                warn(f"{record.topic()}, partition {record.partition()}, offset {record.offset()}: not a result event")
+                place = f"{record.topic()}, partition {record.partition()}, offset {record.offset()}"
+                warn(f"{place}: not a result event: {error}")
 
 
 def _print_json(events: _Events) -> None:
-    # The record's own bytes keep any field that a newer worker adds. In JSON a line end can only be spacing.
-    for _, value in filter(None, events):
-        write_lines([value.replace(b"\n", b" ").replace(b"\r", b" ")])
+    # A JSON record's own bytes keep any field that a newer worker adds. In JSON a line end can only be spacing.
+    for event, value in filter(None, events):
+        write_lines([JSON.encode(event) if unframe(value) else value.replace(b"\n", b" ").replace(b"\r", b" ")])
 
 
 def _print_cards(events: _Events, verdicts: Sequence[Verdict]) -> None:

@@ -9,6 +9,7 @@ from typing import Self
 from confluent_kafka import KafkaError, KafkaException, Message
 
 from notesieve.producer.revisions import RevisionClock
+from notesieve.shared.encodings.events import encoder_for
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import Note
 from notesieve.shared.kafka import await_broker, create_producer, failure, require_topics
@@ -36,6 +37,7 @@ class Publisher:
     def __init__(self, settings: Settings, delivery_seconds: float = 120) -> None:
         await_broker(settings)
         self._topic = settings.notes_topic
+        self._encoder = encoder_for(settings, self._topic, Note)
         self._producer = create_producer(settings, {**_PROPERTIES, "message.timeout.ms": int(delivery_seconds * 1000)})
         require_topics(self._producer, [self._topic], settings.broker_timeout)
         self._clock = RevisionClock()
@@ -58,7 +60,7 @@ class Publisher:
 
     def send(self, note: Note, confirm: Confirm, *, key: bytes | None = None, header: str | None = None) -> None:
         """`confirm` is called once, maybe on another thread: with None when Kafka has the note, or with why not."""
-        value = note.model_dump_json().encode()
+        value = self._encoder.encode(note)
         report = partial(self._report, confirm, len(value))
         key = key or note_key(note)
         headers: dict[str, str | bytes | None] = {header: b""} if header else {}

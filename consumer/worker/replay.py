@@ -10,10 +10,11 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
-from pydantic import ValidationError
 
 from notesieve.consumer.worker.commit import open_sink
 from notesieve.consumer.worker.records import PUBLISHED_HEADER, TIMESTAMP_HEADER, Outgoing
+from notesieve.shared.encodings.events import EventReader, NotAnEvent
+from notesieve.shared.encodings.framing import value_of
 from notesieve.shared.kafka import await_broker, create_consumer, failure, read_to_end, require_topics
 from notesieve.shared.settings import Settings
 from notesieve.shared.stream_events import DeadLetter, Origin
@@ -98,11 +99,12 @@ def _offsets(progress: Progress, settings: Settings) -> list[TopicPartition]:
 
 
 def _entries(settings: Settings, progress: Progress) -> Iterator[Entry]:
+    reader = EventReader(settings)
     replayed: dict[Origin, bool] = {}
     for message in read_to_end(settings, [settings.dead_topic], _group(settings)):
         try:
-            letter = DeadLetter.model_validate_json(message.value() or b"")
-        except ValidationError:  # another program's record must not block ours
+            letter = reader.read(DeadLetter, message.value())
+        except NotAnEvent:  # another program's record must not block ours
             continue
         partition, offset = message.partition() or 0, message.offset() or 0
         first = letter.origin not in replayed
@@ -131,4 +133,4 @@ def _fetch(origin: Origin, consumer: Consumer, settings: Settings) -> tuple[byte
         raise failure(error, f"read a dead letter's record from the topic {origin.topic}")
     if message is None or error is not None or message.offset() != origin.offset:
         return None, None
-    return message.key(), message.value()
+    return message.key(), value_of(message)

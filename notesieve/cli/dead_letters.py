@@ -10,7 +10,7 @@ import typer
 from notesieve.cli.options import with_settings
 from notesieve.display.output import printable
 from notesieve.shared.errors import ConfigError, NotesieveError
-from notesieve.shared.settings import GroupSettings, KafkaSettings, Settings
+from notesieve.shared.settings import GroupSettings, KafkaSettings, RegistrySettings, Settings
 
 
 class Action(StrEnum):
@@ -18,7 +18,7 @@ class Action(StrEnum):
     REPLAY = "replay"
 
 
-@with_settings(KafkaSettings, GroupSettings, "notes_topic", "dead_topic")
+@with_settings(KafkaSettings, RegistrySettings, GroupSettings, "notes_topic", "dead_topic")
 def dead_letters(
     settings: Settings,
     action: Annotated[

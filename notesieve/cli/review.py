@@ -8,7 +8,7 @@ import typer
 
 from notesieve.cli.options import with_settings
 from notesieve.shared.logs import configure_logging
-from notesieve.shared.settings import KafkaSettings, LogSettings, Settings
+from notesieve.shared.settings import EncodingSettings, KafkaSettings, LogSettings, RegistrySettings, Settings
 
 SinceOption = Annotated[
     datetime | None,
@@ -21,7 +21,7 @@ SinceOption = Annotated[
 ]
 
 
-@with_settings(KafkaSettings, "audit_topic", "feedback_topic", LogSettings)
+@with_settings(KafkaSettings, RegistrySettings, EncodingSettings, "audit_topic", "feedback_topic", LogSettings)
 def review(
     settings: Settings,
     host: Annotated[

@@ -7,7 +7,7 @@ import typer
 
 from notesieve.cli.options import AsJson, wants_json, with_settings
 from notesieve.shared.logs import configure_logging
-from notesieve.shared.settings import KafkaSettings, Settings
+from notesieve.shared.settings import KafkaSettings, RegistrySettings, Settings
 
 
 class Only(StrEnum):
@@ -15,7 +15,7 @@ class Only(StrEnum):
     WEAK = "weak"
 
 
-@with_settings(KafkaSettings, "strong_topic", "weak_topic")
+@with_settings(KafkaSettings, RegistrySettings, "strong_topic", "weak_topic")
 def tail(
     settings: Settings,
     from_beginning: Annotated[bool, typer.Option("--from-beginning", help="Start at the oldest event.")] = False,

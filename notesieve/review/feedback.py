@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from confluent_kafka import KafkaError, KafkaException, Message
 
+from notesieve.shared.encodings.events import encoder_for
 from notesieve.shared.events import Answer
 from notesieve.shared.kafka import create_producer, failure, require_topics
 from notesieve.shared.settings import Settings
@@ -18,13 +19,14 @@ class FeedbackWriter:
 
     def __init__(self, settings: Settings) -> None:
         self._topic = settings.feedback_topic
+        self._encoder = encoder_for(settings, self._topic, FeedbackEvent)
         self._producer = create_producer(settings, {"linger.ms": 0, "message.timeout.ms": _DELIVERY_MS})
         self._lock = threading.Lock()
         require_topics(self._producer, [self._topic], settings.broker_timeout)
 
     def answer(self, entity_id: str, reviewer: str, answer: Answer) -> Message:
         event = FeedbackEvent(entity_id=entity_id, reviewer=reviewer, time=datetime.now(UTC), answer=answer)
-        return self._write(entity_id, event.model_dump_json().encode())
+        return self._write(entity_id, self._encoder.encode(event))
 
     def withdraw(self, entity_id: str) -> Message:
         """A tombstone, which compaction understands too."""

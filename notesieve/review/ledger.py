@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 from confluent_kafka import Message
-from pydantic import ValidationError
 
 from notesieve.consumer.arrays import Floats
 from notesieve.consumer.noise.explain import reasons_for
+from notesieve.shared.encodings.events import EventReader, NotAnEvent
 from notesieve.shared.events import Answer, Verdict
 from notesieve.shared.kafka import read_to_end
 from notesieve.shared.logs import get_logger
@@ -76,6 +76,7 @@ class Ledger:
     def __init__(self, settings: Settings, since: datetime | None = None, feature_names: tuple[str, ...] = ()) -> None:
         self.unreadable = Counter(audit=0, feedback=0)
         self._settings = settings
+        self._reader = EventReader(settings)
         self._since = since
         self._feature_names = feature_names
         self._cases: dict[str, Case] = {}
@@ -91,7 +92,7 @@ class Ledger:
         topic = "audit" if record.topic() == self._settings.audit_topic else "feedback"
         try:
             (self._apply_audit if topic == "audit" else self._apply_feedback)(record)
-        except ValidationError:
+        except NotAnEvent:
             self.unreadable[topic] += 1
             log.warning("unreadable_event", topic=topic, partition=record.partition(), offset=record.offset())
 
@@ -110,14 +111,14 @@ class Ledger:
             with self._lock:
                 self._cases.pop(_key_of(record), None)
             return
-        case = self._case_of(AuditEvent.model_validate_json(value), record.timestamp()[1] / 1000)
+        case = self._case_of(self._reader.read(AuditEvent, value), record.timestamp()[1] / 1000)
         with self._lock:
             self._cases[case.id] = case
             if len(self._cases) > MOST_CASES:
                 del self._cases[next(iter(self._cases))]
 
     def _apply_feedback(self, record: Message) -> None:
-        event = None if (value := record.value()) is None else FeedbackEvent.model_validate_json(value)
+        event = None if (value := record.value()) is None else self._reader.read(FeedbackEvent, value)
         entity_id = event.entity_id if event else _key_of(record)
         reply = _Reply(event.answer if event else None, record.partition(), record.offset() or 0, record.timestamp()[1])
         with self._lock:

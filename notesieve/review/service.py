@@ -2,7 +2,8 @@
 
 import signal
 import socket
-from collections.abc import Callable
+import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime
@@ -12,6 +13,7 @@ import uvicorn
 from notesieve.review.app import create_app
 from notesieve.review.feedback import FeedbackWriter
 from notesieve.review.ledger import Ledger
+from notesieve.shared.encodings.events import RegistryUnavailable
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.kafka import await_broker
 from notesieve.shared.logs import get_logger
@@ -21,6 +23,7 @@ from notesieve.subscriber import Subscriber
 log = get_logger(__name__)
 
 _POLL_SECONDS = 0.25
+_RETRY_SECONDS = 2.0
 
 
 def serve(settings: Settings, host: str, port: int, password: str | None, since: datetime | None) -> None:
@@ -36,16 +39,25 @@ def serve(settings: Settings, host: str, port: int, password: str | None, since:
             config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=15)
             address = f"[{host}]" if ":" in host else host
             log.info("serving", url=f"http://{address}:{listener.getsockname()[1]}/", password=password is not None)
-            _run(uvicorn.Server(config), listener, lambda: _follow(subscriber, ledger))
+            _run(uvicorn.Server(config), listener, _follow(subscriber, ledger))
     log.info("stopped")
 
 
-def _follow(subscriber: Subscriber, ledger: Ledger) -> None:
-    if (record := subscriber.poll(_POLL_SECONDS)) is not None:
-        ledger.apply(record)
+def _follow(subscriber: Subscriber, ledger: Ledger) -> Iterator[None]:
+    """Yields after each short step. A record whose schema can't be had yet is kept, and tried again."""
+    record = None
+    while True:
+        try:
+            if record is not None:
+                ledger.apply(record)
+            record = subscriber.poll(_POLL_SECONDS)
+        except RegistryUnavailable as error:
+            log.warning("registry_waiting", message=str(error))
+            time.sleep(_RETRY_SECONDS)
+        yield
 
 
-def _run(server: uvicorn.Server, listener: socket.socket, step: Callable[[], None]) -> None:
+def _run(server: uvicorn.Server, listener: socket.socket, steps: Iterator[None]) -> None:
     """If either the server or the steps fail, both stop: figures that no longer follow the topics would mislead."""
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, server.handle_exit)
@@ -53,7 +65,7 @@ def _run(server: uvicorn.Server, listener: socket.socket, step: Callable[[], Non
         serving = pool.submit(server.run, [listener])
         try:
             while not serving.done():
-                step()
+                next(steps)
         finally:
             server.should_exit = True
         serving.result()
