@@ -1,17 +1,16 @@
-"""Encodes an event as UTF-8 JSON, in numbered parts where it is larger than a record may be."""
+"""Encodes an event in numbered parts where it is larger than a record may be."""
 
-import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from notesieve.shared.encodings.events import JSON, Encoder
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import EntityEvent, ResultEvent
 
 _WIDEST_PART_NUMBER = 999_999
 _LEAST_ROOM = 64  # bytes left in a part for entities and text, below which splitting is hopeless
-_NO_ENTITIES = b'"entities":[]}'  # how the JSON of an event with none ends
 
 
 class ResultTooLarge(NotesieveError):
@@ -20,8 +19,9 @@ class ResultTooLarge(NotesieveError):
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """A part's JSON. Its entities are compressed until it is sent, as a note's parts can add up to a gigabyte."""
+    """A part's entities are compressed until it is sent, as a note's parts can add up to a gigabyte."""
 
+    encoder: Encoder
     head: bytes
     entities: bytes
     entities_size: int
@@ -30,43 +30,51 @@ class Part:
         return len(self.head) + self.entities_size
 
     def __bytes__(self) -> bytes:
-        return _with_entities(self.head, zlib.decompress(self.entities))
+        return _with_entities(self.encoder, self.head, zlib.decompress(self.entities))
 
 
 def in_parts(
-    event: ResultEvent, entities: Iterable[EntityEvent], max_bytes: int, checkpoint: Callable[[], None] = lambda: None
+    event: ResultEvent,
+    entities: Iterable[EntityEvent],
+    max_bytes: int,
+    checkpoint: Callable[[], None] = lambda: None,
+    encoder: Encoder = JSON,
 ) -> Sequence[bytes | Part]:
     """Gives the event with these entities, in parts of at most `max_bytes`, and calls `checkpoint` between them.
 
     The parts' `entities`, joined in order, are those given; and their `text` is the event's, where it has one.
     """
-    encoded = map(_json, entities)
+    encoded = map(encoder.entity, entities)
     opening = list(_until_over(encoded, max_bytes))
     head = event.model_copy(update={"entities": []})
-    if len(whole := _with_entities(_json(head), b",".join(opening))) <= max_bytes:
+    if len(whole := _with_entities(encoder, encoder.encode(head), encoder.separator.join(opening))) <= max_bytes:
         return [whole]
 
     def head_of(part: int, parts: int, text: str = "") -> bytes:
         update = {"part": part, "parts": parts, "text": None if event.text is None else text}
-        return _json(head.model_copy(update=update))
+        return encoder.encode(head.model_copy(update=update))
 
-    room = max_bytes - len(head_of(_WIDEST_PART_NUMBER, _WIDEST_PART_NUMBER))
+    def size_with(text: str) -> int:
+        return len(head_of(_WIDEST_PART_NUMBER, _WIDEST_PART_NUMBER, text))
+
+    bare = size_with("")
+    room = max_bytes - bare
     if room < _LEAST_ROOM:
         raise ResultTooLarge(f"the note's ids and metadata alone fill a record of {max_bytes} bytes")
     runs = []
-    for run in _runs(chain(opening, encoded), room):
+    for run in _runs(chain(opening, encoded), room, encoder.separator):
         checkpoint()
         runs.append((zlib.compress(run, level=1), len(run)))
-    pieces = list(_text_pieces(event.text or "", room))
+    pieces = list(_text_pieces(event.text or "", room, lambda piece: size_with(piece) - bare))
     count = len(runs) + len(pieces)
     return [
-        *(Part(head_of(number, count), *run) for number, run in enumerate(runs, start=1)),
+        *(Part(encoder, head_of(number, count), *run) for number, run in enumerate(runs, start=1)),
         *(head_of(number, count, piece) for number, piece in enumerate(pieces, start=len(runs) + 1)),
     ]
 
 
-def _with_entities(head: bytes, entities: bytes) -> bytes:
-    return b'%b"entities":[%b]}' % (head.removesuffix(_NO_ENTITIES), entities)
+def _with_entities(encoder: Encoder, head: bytes, entities: bytes) -> bytes:
+    return b"".join([head.removesuffix(encoder.closing), entities, encoder.closing])
 
 
 def _until_over(entities: Iterator[bytes], size: int) -> Iterator[bytes]:
@@ -75,32 +83,28 @@ def _until_over(entities: Iterator[bytes], size: int) -> Iterator[bytes]:
         yield entity
 
 
-def _runs(entities: Iterable[bytes], room: int) -> Iterator[bytes]:
+def _runs(entities: Iterable[bytes], room: int, separator: bytes) -> Iterator[bytes]:
     run: list[bytes] = []
     used = 0
     for entity in entities:
-        size = len(entity) + len(",")
+        size = len(entity) + len(separator)
         if size > room:
             raise ResultTooLarge(f"one entity takes {size} bytes, and a record has room for {room}")
         if used + size > room:
-            yield b",".join(run)
+            yield separator.join(run)
             run, used = [], 0
         run.append(entity)
         used += size
     if run:
-        yield b",".join(run)
+        yield separator.join(run)
 
 
-def _text_pieces(text: str, room: int) -> Iterator[str]:
+def _text_pieces(text: str, room: int, size_of: Callable[[str], int]) -> Iterator[str]:
     start = 0
     while start < len(text):
         length = min(room, len(text) - start)
-        # In JSON a character takes from one to six bytes.
-        while (size := len(json.dumps(text[start : start + length], ensure_ascii=False).encode())) > room:
+        # A character takes from one to six bytes.
+        while (size := size_of(text[start : start + length])) > room:
             length = length * room // size
         yield text[start : start + length]
         start += length
-
-
-def _json(event: ResultEvent | EntityEvent) -> bytes:
-    return event.__pydantic_serializer__.to_json(event)

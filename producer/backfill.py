@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from confluent_kafka import Message
 
+from notesieve.shared.encodings.framing import unframe, value_of
 from notesieve.shared.events import Note
-from notesieve.shared.feeds import decode_record
+from notesieve.shared.feeds import Unreadable, decode_record
+from notesieve.shared.feeds.avro import AvroNotes
 from notesieve.shared.feeds.history import Identity, retraction
 from notesieve.shared.keys import note_key
 
@@ -35,17 +37,20 @@ class Backfill:
     identity's old notes share a key, and so a partition, on which the later of equals stands.
     """
 
-    def __init__(self, records: Iterable[Message]) -> None:
+    def __init__(self, records: Iterable[Message], avro: AvroNotes | None = None) -> None:
         self._live: dict[Identity, _Live] = {}
         self._old: dict[Identity, _Old] = {}
         self.outranked = 0
+        self.unread_avro = 0  # records that may be live notes, against which nothing could be ranked
         for record in records:
             is_old = BACKFILL_HEADER in dict(record.headers() or ())
-            for note in decode_record(record.value()):
+            for note in decode_record(value_of(record), avro=avro):
                 if isinstance(note, Note) and is_old:
                     self._note_old(note, record.key() or note_key(note))
                 elif isinstance(note, Note):
                     self._note_live(note, max(record.timestamp()[1], 0))
+                elif isinstance(note, Unreadable) and unframe(value_of(record)):
+                    self.unread_avro += 1
 
     def rank(self, note: Note) -> Iterator[tuple[Note, bytes]]:
         """Yield what to send for one note of the export, each with its key."""

@@ -12,13 +12,15 @@ from notesieve.cli.options import with_settings
 from notesieve.cli.progress import progress_bars
 from notesieve.cli.review import SinceOption
 from notesieve.shared.errors import ConfigError
-from notesieve.shared.settings import KafkaSettings, Settings
+from notesieve.shared.settings import KafkaSettings, RegistrySettings, Settings
 
 if TYPE_CHECKING:
     from notesieve.fitting.budget import Budget
 
 
-@with_settings("device", "backend", "threads", "bundle", KafkaSettings, "audit_topic", "feedback_topic")
+@with_settings(
+    "device", "backend", "threads", "bundle", KafkaSettings, RegistrySettings, "audit_topic", "feedback_topic"
+)
 def fit(
     settings: Settings,
     out: Annotated[Path, typer.Option(help="The folder for the bundle.")],

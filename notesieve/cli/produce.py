@@ -14,9 +14,17 @@ from notesieve.cli.options import with_settings
 from notesieve.display.output import warn
 from notesieve.inputs import InputError, Inputs
 from notesieve.shared.errors import ConfigError, NotesieveError
-from notesieve.shared.settings import KafkaSettings, LogSettings, Settings
+from notesieve.shared.settings import (
+    AvroNoteSettings,
+    EncodingSettings,
+    KafkaSettings,
+    LogSettings,
+    RegistrySettings,
+    Settings,
+)
 
 if TYPE_CHECKING:
+    from notesieve.producer.backfill import Backfill
     from notesieve.producer.mllp.listener import Limits
     from notesieve.shared.events import Note
     from notesieve.shared.feeds.columns import ReadOptions
@@ -25,7 +33,7 @@ _MLLP_DELIVERY_SECONDS = 20  # interface engines commonly wait 30 for an answer
 _mllp_option = partial(typer.Option, rich_help_panel="MLLP")
 
 
-@with_settings(KafkaSettings, "notes_topic", LogSettings)
+@with_settings(KafkaSettings, RegistrySettings, EncodingSettings, AvroNoteSettings, "notes_topic", LogSettings)
 def produce(
     settings: Settings,
     paths: inputs.OptionalPaths = None,
@@ -80,9 +88,8 @@ def _print(notes: Inputs) -> None:
 
 
 def _send(notes: Inputs, settings: Settings, as_backfill: bool) -> None:
-    from notesieve.producer.backfill import BACKFILL_HEADER, Backfill
+    from notesieve.producer.backfill import BACKFILL_HEADER
     from notesieve.producer.publisher import NoteRefused, Publisher
-    from notesieve.shared.kafka import read_to_end
 
     failures: list[NotesieveError] = []
     outages: list[NotesieveError] = []
@@ -98,7 +105,7 @@ def _send(notes: Inputs, settings: Settings, as_backfill: bool) -> None:
             delivered += 1
 
     with Publisher(settings) as publisher:
-        backfill = Backfill(read_to_end(settings, [settings.notes_topic])) if as_backfill else None
+        backfill = _backfill(settings) if as_backfill else None
         for note in _with_progress(notes):
             if backfill:
                 for old, key in backfill.rank(note):
@@ -113,6 +120,21 @@ def _send(notes: Inputs, settings: Settings, as_backfill: bool) -> None:
         raise outages[0]
     if failures or notes.unreadable:
         raise InputError("not every note was sent; the lines above say why")
+
+
+def _backfill(settings: Settings) -> "Backfill":
+    from notesieve.producer.backfill import Backfill
+    from notesieve.shared.encodings.events import open_registry
+    from notesieve.shared.feeds.avro import AvroNotes
+    from notesieve.shared.kafka import read_to_end
+
+    registry = open_registry(settings)
+    avro = AvroNotes(registry.schema, settings) if registry else None
+    backfill = Backfill(read_to_end(settings, [settings.notes_topic]), avro)
+    if backfill.unread_avro:
+        advice = "give --schema-registry and the --avro options that the workers have"
+        warn(f"Avro records on {settings.notes_topic} that could not be read: {backfill.unread_avro:,}; {advice}")
+    return backfill
 
 
 def _with_progress(notes: Inputs) -> Iterator["Note"]:
