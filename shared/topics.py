@@ -1,14 +1,17 @@
 """Creates the topics, and checks that existing ones can keep the guarantees."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient, ConfigResource, ResourceType, TopicMetadata  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
+from notesieve.shared.errors import ConfigError
 from notesieve.shared.kafka import await_broker, create_admin, create_producer, failure, require_topics
 from notesieve.shared.settings import Settings
+from notesieve.shared.shadow import written_topics
 
 _DAY_MS = 86_400_000
 _FOR_EVER = "-1"
@@ -33,14 +36,15 @@ class TopicState:
     problem: str | None = None
 
 
-def ensure_topics(settings: Settings, layout: TopicLayout | None) -> list[TopicState]:
-    """The state of every topic, after creating the missing ones if there is a `layout`. Alters none that exists."""
+def ensure_topics(settings: Settings, layout: TopicLayout | None, only: Sequence[str] = ()) -> list[TopicState]:
+    """Returns each topic's state, after creating the missing ones if there is a `layout`. Alters none that exists."""
+    names = only or settings.topics
     await_broker(settings)
     admin = create_admin(settings)
     timeout = settings.broker_timeout
     try:
         cluster = admin.list_topics(timeout=timeout)
-        missing = [name for name in settings.topics if name not in cluster.topics]
+        missing = [name for name in names if name not in cluster.topics]
         created = list(_create(admin, missing, layout, len(cluster.brokers), settings)) if layout and missing else []
         if layout and missing:
             require_topics(create_producer(settings), missing, timeout)
@@ -49,10 +53,48 @@ def ensure_topics(settings: Settings, layout: TopicLayout | None) -> list[TopicS
             _inspect(admin, cluster.topics[name], name in created, settings)
             if name in cluster.topics
             else TopicState(name, problem="it does not exist")
-            for name in settings.topics
+            for name in names
         ]
     except KafkaException as error:
         raise failure(error.args[0], "create or check the topics") from None
+
+
+def ensure_shadow_topics(shadow: Settings) -> None:
+    """Lays out missing ones as the notes topic is. Where they all exist, it needs no right that a worker lacks."""
+    try:
+        existing = create_admin(shadow).list_topics(timeout=shadow.broker_timeout).topics
+    except KafkaException as error:
+        raise failure(error.args[0], "list the topics") from None
+    if missing := [name for name in written_topics(shadow) if name not in existing]:
+        try:
+            [notes] = ensure_topics(shadow, None, [shadow.notes_topic])
+            ensure_topics(shadow, TopicLayout(notes.partitions, notes.replication, notes.retention_days), missing)
+        except ConfigError as error:
+            raise ConfigError(
+                f"{error}; have an administrator run `notesieve topics --shadow {shadow.shadow}`"
+            ) from None
+
+
+def delete_shadow(shadow: Settings) -> list[str]:
+    """Returns the names of what there was to delete. The group goes first, as that fails while a worker is in it."""
+    await_broker(shadow)
+    admin, timeout = create_admin(shadow), shadow.broker_timeout
+    deleted = list(_deleted(admin.delete_consumer_groups([shadow.group], request_timeout=timeout)))
+    return deleted + list(_deleted(admin.delete_topics(list(written_topics(shadow)), request_timeout=timeout)))
+
+
+def _deleted(answers: Mapping[str, Future[None]]) -> Iterator[str]:
+    for name, answer in answers.items():
+        try:
+            answer.result()
+        except KafkaException as raised:
+            error = raised.args[0]
+            if error.code() == KafkaError.NON_EMPTY_GROUP:
+                raise ConfigError(f"the group {name} still has workers: stop them first") from None
+            if error.code() not in (KafkaError.GROUP_ID_NOT_FOUND, KafkaError.UNKNOWN_TOPIC_OR_PART):
+                raise failure(error, f"delete {name}") from None
+        else:
+            yield name
 
 
 def _create(

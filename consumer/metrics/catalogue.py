@@ -27,12 +27,14 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
 class Metrics:
-    def __init__(self, feeds: Sequence[str] = ()) -> None:
+    def __init__(self, feeds: Sequence[str] = (), *, is_shadow: bool = False) -> None:
+        # A label would not do: rules that are already deployed sum over the labels that they don't know.
+        self._prefix = "notesieve_shadow" if is_shadow else "notesieve"
         self.registry = CollectorRegistry()
         self._feeds = feeds
         self._bundles: list[str] = []  # the last is being served
         self._by_bundle: list[Counter | Gauge | Histogram] = []
-        ProcessCollector(registry=self.registry)
+        ProcessCollector(self._prefix if is_shadow else "", registry=self.registry)
         counter, gauge, histogram = self._counter, self._gauge, self._histogram
 
         judged = ("label", "verdict", "bundle", "feed")
@@ -147,14 +149,14 @@ class Metrics:
         self.notes.labels("skipped", OTHER).inc(number)
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
-        return self._tracked(Counter(name, meaning, labels, "notesieve", registry=self.registry), labels)
+        return self._tracked(Counter(name, meaning, labels, self._prefix, registry=self.registry), labels)
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
-        return self._tracked(Gauge(name, meaning, labels, "notesieve", registry=self.registry), labels)
+        return self._tracked(Gauge(name, meaning, labels, self._prefix, registry=self.registry), labels)
 
     def _histogram(self, name: str, meaning: str, buckets: Sequence[float], *labels: str) -> Histogram:
         return self._tracked(
-            Histogram(name, meaning, labels, "notesieve", registry=self.registry, buckets=buckets), labels
+            Histogram(name, meaning, labels, self._prefix, registry=self.registry, buckets=buckets), labels
         )
 
     def _tracked(self, metric: Metric, labels: Sequence[str]) -> Metric:
