@@ -1,5 +1,6 @@
 """/metrics, /healthz and /readyz."""
 
+import errno
 import socket
 import threading
 from collections.abc import Iterator
@@ -22,7 +23,9 @@ class Health(Protocol):
 
 
 @contextmanager
-def endpoints(host: str, port: int, metrics: CollectorRegistry, health: Health) -> Iterator[int]:
+def endpoints(
+    host: str, port: int, metrics: CollectorRegistry, health: Health, *, or_any_port: bool = False
+) -> Iterator[int]:
     """Serves for the length of the block, and gives the port."""
     checks = {"/healthz": health.why_not_live, "/readyz": health.why_not_ready}
 
@@ -56,9 +59,10 @@ def endpoints(host: str, port: int, metrics: CollectorRegistry, health: Health) 
     try:
         server = Server((host, port), Handler)
     except OSError as error:
-        raise ConfigError(
-            f"can't serve metrics on {host}:{port} ({error.strerror}); each worker or sink needs its own metrics_port"
-        ) from None
+        if not (or_any_port and error.errno == errno.EADDRINUSE):
+            advice = "each worker or sink needs its own metrics_port"
+            raise ConfigError(f"can't serve metrics on {host}:{port} ({error.strerror}); {advice}") from None
+        server = Server((host, 0), Handler)
     with server:
         threading.Thread(target=server.serve_forever, args=(0.2,), name="endpoints", daemon=True).start()
         try:

@@ -3,18 +3,37 @@
 A field is declared once, here: its flag, its variable, its TOML key and its help all follow from it.
 """
 
+import re
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 LEAST_RECORD_BYTES = 1024
+PRODUCTION = "production"  # the name by which `compare` knows the run that is no shadow
+SHADOW_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 
 
 def _split_commas(value: object) -> object:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
 
 
+def _as_time(value: object) -> datetime:
+    try:
+        return datetime.fromisoformat(str(value))  # pydantic would take 20260105 for seconds since 1970
+    except ValueError:
+        raise ValueError("give a time as 2026-01-05 or 2026-01-05T10:00Z") from None
+
+
+def _as_shadow_name(name: str) -> str:
+    if name == PRODUCTION or not SHADOW_NAME.fullmatch(name):
+        raise ValueError(f"give a name of up to 40 letters, digits, - and _, other than {PRODUCTION}")
+    return name
+
+
+Time = Annotated[datetime, BeforeValidator(_as_time)]
+ShadowName = Annotated[str, AfterValidator(_as_shadow_name)]
 CommaList = Annotated[tuple[str, ...], BeforeValidator(_split_commas)]
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -147,6 +166,12 @@ class WorkerSettings(Group):
         default=None,
         min_length=1,
         description="Unique among live workers, and stable. Default: host name and metrics port.",
+    )
+    shadow: ShadowName | None = Field(
+        default=None, description="The name of a shadow: a run beside production, with its own group and topics."
+    )
+    since: Time | None = Field(
+        default=None, description="Start a new group at this time, as 2026-01-05 or 2026-01-05T10:00Z."
     )
     batch_records: int = Field(default=256, ge=1, description="Close a batch at this many records.")
     batch_bytes: int = Field(default=131_072, ge=1, description="Close a batch at this many bytes.")
