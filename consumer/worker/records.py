@@ -7,6 +7,7 @@ from confluent_kafka import Message
 
 from notesieve.consumer.events import digest, revision_of
 from notesieve.consumer.parts import Part
+from notesieve.shared.encodings.framing import value_of
 from notesieve.shared.events import Note
 from notesieve.shared.feeds import Reason
 from notesieve.shared.stream_events import Origin, WorkerReason
@@ -40,7 +41,7 @@ class Record:
             offset=message.offset() or 0,
             timestamp=int(first_timestamp) if replayed else max(message.timestamp()[1], 0),
             key=message.key(),
-            value=message.value(),
+            value=value_of(message),
             replayed=replayed,
             published=frozenset(headers.get(PUBLISHED_HEADER, b"").decode(errors="replace").split()),
         )
