@@ -37,6 +37,7 @@ class Intake:
     def __init__(self, consumer: Consumer, settings: Settings, metrics: Metrics) -> None:
         self._consumer = consumer
         self._topic = settings.notes_topic
+        self._is_shadow = settings.shadow is not None
         self._metrics = metrics
         self._pace = Pace(settings)
         self._held: list[Record] = []
@@ -84,6 +85,8 @@ class Intake:
         error = message.error()
         if error is None:
             record = Record.of(message)
+            if record.replayed and self._is_shadow:  # production's second try at a record, which a shadow reads once
+                record = replace(record, value=None)
             self._held.append(record)
             self._held_bytes += len(record.value or b"")
         elif error.code() == KafkaError._PARTITION_EOF:

@@ -18,6 +18,7 @@ from notesieve.shared.endpoints import endpoints
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.logs import describe, get_logger
 from notesieve.shared.settings import Settings
+from notesieve.shared.shadow import shadow_settings
 
 log = get_logger(__name__)
 
@@ -53,6 +54,7 @@ class WorkerThread(threading.Thread):
 @contextmanager
 def running(settings: Settings, pipeline: Pipeline | None = None) -> Iterator[WorkerThread]:
     """A worker in a thread for the length of the block. It takes no signals and opens no port."""
+    settings = _as_run(settings)
     worker = Worker(settings, (lambda: pipeline) if pipeline else None)
     thread = WorkerThread(worker, settings.worker_id or uuid.uuid4().hex)
     try:
@@ -67,12 +69,15 @@ def running(settings: Settings, pipeline: Pipeline | None = None) -> Iterator[Wo
 
 def serve(settings: Settings) -> None:
     """Runs until SIGTERM or SIGINT. Call it from the main thread."""
+    settings = _as_run(settings)
     worker = Worker(settings)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: worker.stop())
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, lambda *_: worker.bundles.reload())
-    with endpoints(settings.metrics_host, settings.metrics_port, worker.metrics.registry, worker.health) as port:
+    address, registry = (settings.metrics_host, settings.metrics_port), worker.metrics.registry
+    # A shadow may run with the settings of a worker on the same host.
+    with endpoints(*address, registry, worker.health, or_any_port=settings.shadow is not None) as port:
         # Only one process on a host can hold the port, and its successor will hold the same one.
         name = settings.worker_id or f"{socket.gethostname()}-{port}"
         log.info("starting", worker=name, group=settings.group, guarantee=settings.guarantee, metrics_port=port)
@@ -80,6 +85,10 @@ def serve(settings: Settings) -> None:
         _supervise(thread, settings)
     thread.check()
     log.info("stopped")
+
+
+def _as_run(settings: Settings) -> Settings:
+    return shadow_settings(settings, settings.shadow) if settings.shadow else settings
 
 
 def _supervise(thread: WorkerThread, settings: Settings) -> None:

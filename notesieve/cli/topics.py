@@ -1,15 +1,19 @@
 """`notesieve topics`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from notesieve.cli.options import with_settings
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.settings import KafkaSettings, Settings, TopicSettings
+from notesieve.shared.shadow import shadow_settings, written_topics
+
+if TYPE_CHECKING:
+    from notesieve.shared.topics import TopicState
 
 
-@with_settings(KafkaSettings, TopicSettings)
+@with_settings(KafkaSettings, TopicSettings, "group", "shadow")
 def topics(
     settings: Settings,
     check: Annotated[bool, typer.Option("--check", help="Create nothing; fail if a topic is missing.")] = False,
@@ -18,11 +22,23 @@ def topics(
     retention_days: Annotated[
         float | None, typer.Option(min=0.01, help="Of new topics but feedback. Default: the broker's.")
     ] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="With --shadow: delete its topics and its group.")] = False,
 ) -> None:
     """Create the topics that are missing, and check them all."""
-    from notesieve.shared.topics import TopicLayout, ensure_topics
+    from notesieve.shared.topics import TopicLayout, delete_shadow, ensure_topics
 
-    states = ensure_topics(settings, None if check else TopicLayout(partitions, replication, retention_days))
+    if delete and (check or not settings.shadow):
+        raise ConfigError("--delete is only for a shadow: give --shadow NAME, and no --check")
+    if settings.shadow:
+        settings = shadow_settings(settings, settings.shadow)
+    if delete:
+        print("\n".join(f"{name}  deleted" for name in delete_shadow(settings)) or "there is no such shadow")
+        return
+    layout = None if check else TopicLayout(partitions, replication, retention_days)
+    _report(ensure_topics(settings, layout, written_topics(settings) if settings.shadow else ()))
+
+
+def _report(states: "list[TopicState]") -> None:
     width = max(len(state.name) for state in states)
     for state in states:
         status = (
