@@ -8,6 +8,7 @@ import typer
 from notesieve.cli import (
     adapt,
     assertions,
+    compare,
     dead_letters,
     demo,
     evaluate,
@@ -39,6 +40,7 @@ for command in (
     worker.worker,
     sink.sink,
     tail.tail,
+    compare.compare,
     topics.topics,
     dead_letters.dead_letters,
     adapt.adapt,
