@@ -1,5 +1,6 @@
 """Runs a sink as the process's one job: sessions, one after another, with signals and endpoints."""
 
+import gc
 import signal
 import time
 from contextlib import closing
@@ -17,10 +18,13 @@ from notesieve.sink.session import Session
 log = get_logger(__name__)
 
 _RETRY_SECONDS = 1.0
+# A batch is tens of thousands of objects with no cycles. By default, looking for some takes a third of the time.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def serve(settings: Settings, url: str, port: int, stop_at_end: bool) -> None:
     """Runs until SIGTERM or SIGINT, or with `stop_at_end` until it has caught up. Call it from the main thread."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     health = Health(settings.batch_timeout)
     metrics = Metrics(health)
 
