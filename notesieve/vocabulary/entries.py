@@ -118,8 +118,8 @@ def _table(path: Folder, columns: Sequence[str]) -> Iterator[list[str]]:
         lines = io.TextIOWrapper(data, codec, STRAY_BYTES, newline="")
         first = lines.readline()
         # Athena writes tabs and no quotes, and a database's export has commas and quotes.
-        quoting = csv.QUOTE_NONE if "\t" in first else csv.QUOTE_MINIMAL
-        rows = csv.reader(chain([first], lines), delimiter="\t" if "\t" in first else ",", quoting=quoting)
+        whole = chain([first], lines)
+        rows = csv.reader(whole, delimiter="\t", quoting=csv.QUOTE_NONE) if "\t" in first else csv.reader(whole)
         try:
             header = [name.strip().lower() for name in next(rows)]
             if missing := [name for name in columns if name not in header]:

@@ -101,8 +101,8 @@ def _claim_trained(claims: Claims, corpus: Path, mesh: list[Row]) -> None:
             name = " ".join(defined.get(word, word) for word in name.split())
             is_usable = len(name) > 2 if mention.label == "Chemical" else not is_abbreviation(name)
             if len(mention.codes) == 1 and mention.codes[0] in by_code and is_usable:
-                key = claims.key("drug" if mention.label == "Chemical" else "disease", name)
-                votes[key][by_code[mention.codes[0]]].add(note.note_id)
+                named = claims.key("drug" if mention.label == "Chemical" else "disease", name)
+                votes[named][by_code[mention.codes[0]]].add(note.note_id)
     for (kind, key), notes in votes.items():
         heading = max(notes, key=lambda each: len(notes[each]))
         held = claims.winner((kind, key), "MeSH")

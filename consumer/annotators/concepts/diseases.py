@@ -26,7 +26,8 @@ class Diseases:
     def __init__(self, index: Index, lists: Lists, shorthand: Shorthand) -> None:
         self._index, self._shorthand = index, shorthand
         self._modifiers = lists.words("modifiers")
-        self._losable = self._modifiers | lists.words("sites") | lists.words("patterns")
+        self._sites = lists.words("sites")
+        self._losable = self._modifiers | self._sites | lists.words("patterns")
         self._headings = Headings(self._exact, lists)
         self._behaviours = dict(lists.pairs("behaviours"))
         self._short_words = dict(lists.pairs("words in names"))
@@ -54,6 +55,8 @@ class Diseases:
         return tuple(each for system in SYSTEMS for each in of_system(found, system) if each.code != UNKNOWN)
 
     def _exact(self, words: Sequence[str]) -> Found:
+        if self._sites.issuperset(words):  # Mondo has `lung` for a synonym of its neoplasm
+            return ()
         key = bag(words, self._index.equivalents)
         return first_by_system(self._listed.get(key, ()), self._index.under("disease", key) or ())
 
@@ -70,7 +73,8 @@ class Diseases:
         """Yield what is found without modifiers, sites and patterns of growth, the fewest lost first."""
         of_cells = {word for word, following in pairwise(words) if following == "cell"}  # `small cell` is no size
         losable = sorted(
-            self._losable.intersection(words) - of_cells, key=lambda word: (word not in self._modifiers, word)
+            self._losable.intersection(words) - of_cells,
+            key=lambda word: (word not in self._modifiers, word in self._sites, word),
         )
         counts = range(1, len(losable) + 1) if len(losable) <= _MOST_WORDS_LOST else [len(losable)]
         for lost in (each for count in counts for each in combinations(losable, count)):

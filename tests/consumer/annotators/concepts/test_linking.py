@@ -104,6 +104,7 @@ def test_no_organ_is_made_up_for_a_tumour(name):
         ("[incisional pain|problem]", "MeSH", ["D010146"]),
         ("[incisional pain|problem]", "ICD-10-CM", []),
         ("[ST depression|problem]", "MeSH", []),
+        ("[trapped lung|problem]", "MeSH", []),
         ("[Hgb|test]", "NCIt", ["C64848"]),
         ("[lap chole|surgery]", "MeSH", ["D017081"]),
         ("[distal pancreatectomy|surgery]", "MeSH", ["D010180"]),
