@@ -7,7 +7,7 @@ import typer
 from notesieve.cli.options import with_settings
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.logs import configure_logging
-from notesieve.shared.settings import KafkaSettings, LogSettings, Settings
+from notesieve.shared.settings import KafkaSettings, LogSettings, RegistrySettings, Settings
 
 _PORT = 9465  # not the worker's, as the two often share a host
 
@@ -25,7 +25,7 @@ Port = Annotated[
 ]
 
 
-@with_settings(KafkaSettings, "group", "strong_topic", "weak_topic", "metrics_host", LogSettings)
+@with_settings(KafkaSettings, RegistrySettings, "group", "strong_topic", "weak_topic", "metrics_host", LogSettings)
 def sink(
     settings: Settings,
     to: To = None,

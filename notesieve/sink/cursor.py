@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import ValidationError
-
+from notesieve.shared.encodings.events import EventReader, NotAnEvent
 from notesieve.shared.events import ResultEvent, Verdict
 from notesieve.shared.subscription import Joiner
 from notesieve.sink.offsets import Position
@@ -18,11 +17,11 @@ PATIENCE_SECONDS = 1_000.0
 _LONGEST_ID = 256
 
 
-def read_event(value: bytes | None) -> ResultEvent | None:
+def read_event(reader: EventReader, value: bytes | None) -> ResultEvent | None:
     """Returns a record's event, or None if it holds none."""
     try:
-        return ResultEvent.model_validate_json(value or b"")
-    except ValidationError:
+        return reader.read(ResultEvent, value)
+    except NotAnEvent:
         return None
 
 
@@ -36,11 +35,12 @@ class _Unfinished:
 class Cursor:
     """`lose` is told of what will never reach the tables: why, from which offset, and how many records."""
 
-    def __init__(self, stored: Position, lose: Callable[[Loss, int, int], None]) -> None:
+    def __init__(self, stored: Position, lose: Callable[[Loss, int, int], None], reader: EventReader) -> None:
         self.stored = stored
         self.events: list[ResultEvent] = []  # whole, and not stored yet
         self.is_at_end = False
         self._lose = lose
+        self._reader = reader
         self._expected = stored.start
         self._next_offset = stored.next_offset
         self._to_read_again = set(stored.waiting)
@@ -64,7 +64,7 @@ class Cursor:
             return  # it lies between waiting parts, and has been stored
         else:
             self._next_offset = offset + 1
-        event = read_event(value)
+        event = read_event(self._reader, value)
         if event is None or not _fits_the_tables(event):
             self._lose("not_an_event", offset, 1)
         elif event.parts == 1:

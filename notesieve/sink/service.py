@@ -5,6 +5,7 @@ import signal
 import time
 from contextlib import closing
 
+from notesieve.shared.encodings.events import RegistryUnavailable
 from notesieve.shared.endpoints import endpoints
 from notesieve.shared.kafka import await_broker
 from notesieve.shared.logs import describe, get_logger
@@ -41,7 +42,7 @@ def serve(settings: Settings, url: str, port: int, stop_at_end: bool) -> None:
             try:
                 _one_session(settings, database, metrics, health, stop_at_end)
                 break
-            except (Unavailable, Displaced) as error:
+            except (Unavailable, RegistryUnavailable, Displaced) as error:
                 if stop_at_end:  # a job that runs on a schedule should fail, not wait
                     raise
                 health.problem = str(error)

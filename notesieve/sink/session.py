@@ -10,6 +10,7 @@ from functools import partial
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
+from notesieve.shared.encodings.events import EventReader
 from notesieve.shared.kafka import ends_reading, failure, group_consumer, require_topics
 from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import Settings
@@ -37,6 +38,7 @@ class Session:
         self._database = database
         self._metrics = metrics
         self._health = health
+        self._reader = EventReader(settings)
         self._owner = uuid.uuid4().hex
         self._topic_ids = {topic: TopicId(settings, topic) for topic in (settings.strong_topic, settings.weak_topic)}
         self._cursors: dict[Partition, Cursor] = {}
@@ -116,7 +118,9 @@ class Session:
                 partition: offsets.claim(connection, partition, self._topic_ids[partition[0]].value, self._owner)
                 for partition in partitions
             }
-        self._cursors |= {key: Cursor(position, partial(self._lose, key)) for key, position in claimed.items()}
+        self._cursors |= {
+            key: Cursor(position, partial(self._lose, key), self._reader) for key, position in claimed.items()
+        }
         starts = {key: OFFSET_BEGINNING if each.start is None else each.start for key, each in claimed.items()}
         consumer.incremental_assign([TopicPartition(*partition, start) for partition, start in starts.items()])
         if partitions:

@@ -1,5 +1,7 @@
 import pytest
 
+from notesieve.shared.encodings.events import EventReader
+from notesieve.shared.settings import Settings
 from notesieve.sink import cursor
 from notesieve.sink.cursor import Cursor
 from notesieve.sink.offsets import Position
@@ -13,7 +15,7 @@ def record(*found, **fields):
 def follow(position, log, log_start=0):
     """Reads a partition, given as records by offset, from where `position` says. Returns the cursor and its losses."""
     losses = []
-    reader = Cursor(position, lambda *loss: losses.append(loss))
+    reader = Cursor(position, lambda *loss: losses.append(loss), EventReader(Settings()))
     for offset, value in log.items():
         if offset >= (position.start or 0):
             reader.read(offset, value, lambda: log_start)
