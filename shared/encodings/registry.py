@@ -33,7 +33,7 @@ _STATUSES = {
 }
 _REFUSALS = {
     409: "is incompatible with the subject's earlier one",
-    422: "was refused: the subject may be read-only",
+    422: "was refused as invalid, or the subject is read-only",
 }
 
 

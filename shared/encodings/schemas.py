@@ -53,7 +53,8 @@ def _record(model: type[Event], defined: set[type[Event]]) -> dict[str, Any]:
 
 def _field(name: str, field: FieldInfo, defined: set[type[Event]]) -> dict[str, Any]:
     if name == _METADATA:
-        return {"name": name, "type": "string", "default": "{}", "doc": f"A JSON object. {field.description}"}
+        # Apicurio takes the quotes off a default of "{}", and then refuses the schema.
+        return {"name": name, "type": "string", "default": "{ }", "doc": f"A JSON object. {field.description}"}
     kind = _type(field.annotation, defined)
     if isinstance(kind, list) and not field.is_required() and field.default is not None:
         kind.reverse()  # a default must be of the union's first type

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -18,6 +19,7 @@ from notesieve.shared.feeds.outcomes import FeedError, Unreadable
 from notesieve.shared.settings import AvroNoteSettings
 
 _OUR_SCHEMA = f"{NAMESPACE}.{Note.__name__}"
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def no_registry(_schema_id: SchemaId) -> Unusable:
@@ -68,6 +70,8 @@ def _plain(name: str, value: object) -> object:
             return _metadata(value)
         case "timestamp", str() | int() | float():
             return parse_time(str(value), None) if str(value).strip() else None
+        case "revision", datetime() as edited:  # in milliseconds, as FHIR's time of the last edit is
+            return (edited.replace(tzinfo=edited.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
         case "status", str(word):
             return word.lower() or None
         case _, Decimal() as number:
