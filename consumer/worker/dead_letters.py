@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from notesieve.consumer.worker.records import Failure, Outgoing, Received, Record
+from notesieve.shared.encodings.events import Encoder
 from notesieve.shared.stream_events import DeadLetter
 
 _SHORT_MESSAGE = 80
 
 
-def dead_letters(failures: Sequence[Failure], served: Sequence[Received], topic: str, limit: int) -> Iterator[Outgoing]:
+def dead_letters(
+    failures: Sequence[Failure], served: Sequence[Received], topic: str, limit: int, encoder: Encoder
+) -> Iterator[Outgoing]:
     """Only a record's first dead letter carries it, or a record of many bad notes would be copied for each."""
     seen: set[Record] = set()
     for failure in failures:
@@ -20,10 +23,10 @@ def dead_letters(failures: Sequence[Failure], served: Sequence[Received], topic:
             published = record.published | {received.digest for received in served if received.record is record}
             extras = {"published": sorted(published), "key": record.key, "original": record.value}
         key = f"{record.partition}:{record.offset}".encode()
-        yield Outgoing(topic, key, _fitted(failure, extras, limit - len(key)))
+        yield Outgoing(topic, key, _fitted(failure, extras, limit - len(key), encoder))
 
 
-def _fitted(failure: Failure, extras: dict[str, Any], limit: int) -> bytes:
+def _fitted(failure: Failure, extras: dict[str, Any], limit: int, encoder: Encoder) -> bytes:
     """Sheds what a replay can best do without, until the letter fits. The origin always stays."""
     letter = DeadLetter(
         origin=failure.record.origin,
@@ -39,6 +42,6 @@ def _fitted(failure: Failure, extras: dict[str, Any], limit: int) -> bytes:
         {"published": []},
         {"source": None, "note_id": None, "message": failure.message[:_SHORT_MESSAGE]},
     ]
-    while len(value := letter.model_dump_json().encode()) > limit and cuts:
+    while len(value := encoder.encode(letter)) > limit and cuts:
         letter = letter.model_copy(update=cuts.pop(0))
     return value

@@ -7,6 +7,7 @@ from notesieve.consumer.worker.quarantine import ATTEMPTS, Batch
 from notesieve.consumer.worker.records import Failure, Received, Record
 from notesieve.shared.events import Note
 from notesieve.shared.feeds import Skipped, decode_record
+from notesieve.shared.feeds.avro import AvroNotes
 from notesieve.shared.feeds.history import History
 from notesieve.shared.logs import describe, get_logger
 
@@ -22,20 +23,20 @@ class Decoded:
     skipped: int = 0
 
 
-def decode(batch: Batch, history: History) -> Decoded:
+def decode(batch: Batch, history: History, avro: AvroNotes) -> Decoded:
     if batch.attempts < ATTEMPTS:
-        return _decode(batch.records, history)
+        return _decode(batch.records, history, avro)
     # One more attempt only reads the record, so that its dead letters can name its notes. That too may be what kills.
-    decoded = _decode(batch.records, history) if batch.attempts == ATTEMPTS else Decoded()
+    decoded = _decode(batch.records, history, avro) if batch.attempts == ATTEMPTS else Decoded()
     failures = [received.failure("crashed", _CRASHED) for received in decoded.notes] + decoded.failures
     return Decoded([], failures or [Failure(batch.records[0], "crashed", _CRASHED)], decoded.skipped)
 
 
-def _decode(records: Iterable[Record], history: History) -> Decoded:
+def _decode(records: Iterable[Record], history: History, avro: AvroNotes) -> Decoded:
     decoded = Decoded()
     for record in records:
         try:
-            _decode_into(decoded, record, history)
+            _decode_into(decoded, record, history, avro)
         except MemoryError:  # the worker's lack, and not the record's fault
             raise
         except Exception as error:
@@ -44,8 +45,8 @@ def _decode(records: Iterable[Record], history: History) -> Decoded:
     return decoded
 
 
-def _decode_into(decoded: Decoded, record: Record, history: History) -> None:
-    for outcome in history.follow(decode_record(record.value)):
+def _decode_into(decoded: Decoded, record: Record, history: History, avro: AvroNotes) -> None:
+    for outcome in history.follow(decode_record(record.value, avro=avro)):
         if isinstance(outcome, Note):
             received = Received(record, outcome)
             if not (record.published and received.digest in record.published):

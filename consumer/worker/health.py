@@ -1,4 +1,4 @@
-"""Liveness follows the poll loop. Readiness follows the model and the broker."""
+"""Liveness follows the poll loop. Readiness follows the model, the broker and the Schema Registry."""
 
 import threading
 import time
@@ -22,6 +22,7 @@ class Health:
         self._call_due: float | None = None
         self._broker_answers = False
         self.model_loaded = False
+        self.registry_problem: str | None = None  # while the worker waits for it
         self._stop_asked: float | None = None  # not an Event, whose lock a signal handler could find taken
 
     def ask_to_stop(self) -> None:
@@ -83,7 +84,7 @@ class Health:
             return "stopping"
         if not self.model_loaded:
             return "loading the model"
-        return self.why_not_live() if self._broker_answers else "no broker answers"
+        return self.registry_problem or (self.why_not_live() if self._broker_answers else "no broker answers")
 
     @contextmanager
     def watching_broker(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import dataclass
 
 from notesieve.consumer.metrics import Metrics
 from notesieve.consumer.pipeline import Pipeline
@@ -16,13 +17,18 @@ from notesieve.consumer.worker.health import Health
 from notesieve.consumer.worker.infer import infer
 from notesieve.consumer.worker.intake import Intake
 from notesieve.consumer.worker.quarantine import Batch
-from notesieve.consumer.worker.serialise import serialise
+from notesieve.consumer.worker.registry import Schemas, await_encoders
+from notesieve.consumer.worker.serialise import Outlets, serialise
+from notesieve.consumer.worker.start import prepare_start
 from notesieve.consumer.worker.trial import Trial
 from notesieve.shared.errors import BackendError, NotesieveError
+from notesieve.shared.events import Event, ResultEvent
+from notesieve.shared.feeds.avro import AvroNotes
 from notesieve.shared.feeds.history import History
 from notesieve.shared.kafka import BrokerError, await_broker, group_consumer, require_topics
 from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import Settings
+from notesieve.shared.stream_events import AuditEvent, DeadLetter
 from notesieve.shared.topic_id import TopicReplaced
 
 log = get_logger(__name__)
@@ -30,11 +36,21 @@ log = get_logger(__name__)
 MAX_ABORTS = 10  # in a row
 
 
+@dataclass(frozen=True, slots=True)
+class _Session:
+    """These last as long as one consumer does."""
+
+    intake: Intake
+    trial: Trial
+    sink: Sink
+    outlets: Outlets
+
+
 class Worker:
     def __init__(self, settings: Settings, load: Callable[[], Pipeline] | None = None) -> None:
         self.settings = settings
         self.health = Health(settings)
-        self.metrics = Metrics(settings.feeds)
+        self.metrics = Metrics(settings.feeds, is_shadow=settings.shadow is not None)
         self.metrics.ready.set_function(lambda: self.health.why_not_ready() is None)
         self.bundles = Bundles(load or (lambda: load_pipeline(settings)), settings, self.metrics)
         self._history = History()
@@ -60,38 +76,44 @@ class Worker:
             self.bundles.current()  # before joining the group, whose clock would not wait for a model
             health.model_loaded = True
             await_broker(settings, cancelled=lambda: health.stopping)
+            prepare_start(settings, cancelled=lambda: health.stopping)
+            encoders = await_encoders(settings, _outputs(settings), health)
             if health.stopping:
                 return
             sink = open_sink(settings, name, consumer, health.waiting)
-            require_topics(sink.producer, _topics(settings), settings.broker_timeout)
+            require_topics(sink.producer, [settings.notes_topic, *encoders], settings.broker_timeout)
+            schemas = Schemas(settings, consumer, health)
             intake, trial = Intake(consumer, settings, self.metrics), Trial(sink, health)
+            session = _Session(intake, trial, sink, Outlets(sink.limit, encoders))
             with health.watching_broker():
                 while not health.stopping:
                     health.beat()
                     self.metrics.last_poll.set_to_current_time()
                     pipeline = self.bundles.current()
-                    if (batch := intake.take()) and trial.is_ready_for(batch, pipeline):
-                        self._attempt(batch, pipeline, intake, trial, sink)
+                    batch = intake.take()
+                    lookup = schemas.of(batch)
+                    if batch and lookup and trial.is_ready_for(batch, pipeline):
+                        self._attempt(batch, AvroNotes(lookup, settings), pipeline, session)
 
-    def _process(self, batch: Batch, pipeline: Pipeline, intake: Intake, trial: Trial, sink: Sink) -> None:
+    def _process(self, batch: Batch, avro: AvroNotes, pipeline: Pipeline, session: _Session) -> None:
         watch = Stopwatch(self.health.heed_stop)
-        with trial.traced(batch):
+        with session.trial.traced(batch):
             with watch.stage("read"):
-                decoded = decode(batch, self._history)
+                decoded = decode(batch, self._history, avro)
             inferred = infer(pipeline, decoded.notes, watch)
             with watch.stage("serialise"):
-                outputs = serialise(decoded, inferred, pipeline, self.settings, sink.limit, watch)
+                outputs = serialise(decoded, inferred, pipeline, self.settings, session.outlets, watch)
         served = (received.record for received, _ in outputs.served)
         offsets = batch.offsets_after(outputs.failures, served, self.settings.max_failures)
         with watch.stage("commit"):
-            sink.commit(outputs.records, offsets, batch.membership)
-        intake.release(batch, offsets)
+            session.sink.commit(outputs.records, offsets, batch.membership)
+        session.intake.release(batch, offsets)
         count(self.metrics, batch, decoded, inferred, outputs, watch)
 
-    def _attempt(self, batch: Batch, pipeline: Pipeline, intake: Intake, trial: Trial, sink: Sink) -> None:
+    def _attempt(self, batch: Batch, avro: AvroNotes, pipeline: Pipeline, session: _Session) -> None:
         try:
             try:
-                self._process(batch, pipeline, intake, trial, sink)
+                self._process(batch, avro, pipeline, session)
                 self._aborts = 0
             except Aborted as error:
                 self._back_off(error)
@@ -99,7 +121,7 @@ class Worker:
             raise  # with its trace left: if it fails on this record alone, and passes the probe, the record is poison
         except NotesieveError:
             with suppress(NotesieveError):
-                sink.commit([], batch.offsets_acquitted(), batch.membership)
+                session.sink.commit([], batch.offsets_acquitted(), batch.membership)
             raise
 
     def _back_off(self, error: Aborted) -> None:
@@ -113,6 +135,12 @@ class Worker:
         time.sleep(0.01 * 2 ** min(self._aborts, 7))
 
 
-def _topics(settings: Settings) -> list[str]:
-    audit = [settings.audit_topic] if settings.audit_strong_rate or settings.audit_weak_rate else []
-    return [settings.notes_topic, settings.strong_topic, settings.weak_topic, settings.dead_topic, *audit]
+def _outputs(settings: Settings) -> dict[str, type[Event]]:
+    """Returns the topics that the worker writes, each with its kind of event."""
+    audit = {settings.audit_topic: AuditEvent} if settings.audit_strong_rate or settings.audit_weak_rate else {}
+    return {
+        settings.strong_topic: ResultEvent,
+        settings.weak_topic: ResultEvent,
+        settings.dead_topic: DeadLetter,
+        **audit,
+    }

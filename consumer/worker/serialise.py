@@ -1,7 +1,7 @@
 """Results and failures to records, each within its topic's limit, before any transaction is open."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from notesieve.consumer.events import Outline, outlines
@@ -14,6 +14,7 @@ from notesieve.consumer.worker.dead_letters import dead_letters
 from notesieve.consumer.worker.decode import Decoded
 from notesieve.consumer.worker.infer import Inferred
 from notesieve.consumer.worker.records import Failure, Outgoing, Received
+from notesieve.shared.encodings.events import Encoder
 from notesieve.shared.events import Verdict
 from notesieve.shared.keys import identity_key
 from notesieve.shared.logs import describe, get_logger
@@ -21,7 +22,13 @@ from notesieve.shared.settings import Settings
 
 log = get_logger(__name__)
 
-Limit = Callable[[str], int]  # the bytes that a record of this topic may take
+
+@dataclass(frozen=True, slots=True)
+class Outlets:
+    """This says, by topic, how many bytes a record may take and how it is encoded."""
+
+    limit: Callable[[str], int]
+    encoders: Mapping[str, Encoder]
 
 
 @dataclass(slots=True)
@@ -33,12 +40,12 @@ class Outputs:
 
 
 def serialise(
-    decoded: Decoded, inferred: Inferred, pipeline: Pipeline, settings: Settings, limit: Limit, watch: Stopwatch
+    decoded: Decoded, inferred: Inferred, pipeline: Pipeline, settings: Settings, outlets: Outlets, watch: Stopwatch
 ) -> Outputs:
     outputs = Outputs(decoded.failures + inferred.failures)
     for received, result in inferred.results:
         try:
-            _add_result(outputs, received, result, pipeline, settings, limit, watch)
+            _add_result(outputs, received, result, pipeline, settings, outlets, watch)
         except ResultTooLarge as error:
             outputs.failures.append(received.failure("result_too_large", str(error)))
         except MemoryError:  # the worker's lack, and not the note's fault
@@ -49,7 +56,8 @@ def serialise(
             message = f"writing its result raised {type(error).__name__}"
             outputs.failures.append(received.failure("processing_failed", message))
     served = [received for received, _ in outputs.served]
-    outputs.records += dead_letters(outputs.failures, served, settings.dead_topic, limit(settings.dead_topic))
+    topic = settings.dead_topic
+    outputs.records += dead_letters(outputs.failures, served, topic, outlets.limit(topic), outlets.encoders[topic])
     return outputs
 
 
@@ -59,7 +67,7 @@ def _add_result(
     result: Result,
     pipeline: Pipeline,
     settings: Settings,
-    limit: Limit,
+    outlets: Outlets,
     watch: Stopwatch,
 ) -> None:
     """Adds all of a note's records, or raises and adds none."""
@@ -70,11 +78,11 @@ def _add_result(
         timestamp_ms=received.record.timestamp,
         include_text=settings.include_text,
     )
-    records = [record for event in events for record in _records(event, settings, limit, watch)]
+    records = [record for event in events for record in _records(event, settings, outlets, watch)]
     audited: list[Verdict] = []
     for audit in audit_events(result, events, pipeline.bundle.feature_names, settings):
-        key, value = audit.entity.id.encode(), audit.model_dump_json().encode()
-        if len(key) + len(value) <= limit(settings.audit_topic):  # a sample is not worth a note
+        key, value = audit.entity.id.encode(), outlets.encoders[settings.audit_topic].encode(audit)
+        if len(key) + len(value) <= outlets.limit(settings.audit_topic):  # a sample is not worth a note
             records.append(Outgoing(settings.audit_topic, key, value))
             audited.append(audit.verdict)
     outputs.records += records
@@ -82,9 +90,10 @@ def _add_result(
     outputs.audited.update(audited)
 
 
-def _records(event: Outline, settings: Settings, limit: Limit, watch: Stopwatch) -> Iterator[Outgoing]:
+def _records(event: Outline, settings: Settings, outlets: Outlets, watch: Stopwatch) -> Iterator[Outgoing]:
     head = event.head
     topic = settings.strong_topic if head.verdict == "strong" else settings.weak_topic
     key = identity_key(head.source, head.note_id)
-    parts = in_parts(head, event.entity_events(), limit(topic) - len(key), watch.checkpoint)
+    room = outlets.limit(topic) - len(key)
+    parts = in_parts(head, event.entity_events(), room, watch.checkpoint, outlets.encoders[topic])
     return (Outgoing(topic, key, part) for part in parts)
