@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-pytest_plugins = ["tests.support.kafka", "tests.support.models", "tests.support.postgres"]
+pytest_plugins = ["tests.support.kafka", "tests.support.models", "tests.support.registry", "tests.support.postgres"]
 
 
 def pytest_configure():
