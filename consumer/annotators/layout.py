@@ -19,11 +19,14 @@ _LINE_ENDS = "\n\r\f\v\x85\u2028\u2029"
 _BREAK = re.compile(rf"[.!?{_LINE_ENDS}](?:(?<=[.!?])[\"')\]]?\s+|(?<![.!?])\s*)")
 LINE_END = re.compile(rf"\r\n|[{_LINE_ENDS}]")
 BULLET = re.compile(r"[-*•·–]\s*|\d{1,2}[.)]\s")
+BOX = re.compile(r"\s*(?:_+[xX]_+|[\[(][ xX+-]?[\])]|[☐-☒□■✓✔])")
 NAME = r"[^\W\d_][\w /&'-]{0,48}+"  # of a field or a heading: anything longer is a sentence
 ASIDE = r"(?:\([^()]{0,24}\) ?)?"  # "Specimen(s):", "Medications (current):"
 FIELD = re.compile(rf"{NAME}{ASIDE}:")
 # What a form prints apart from its field: "Perineural invasion. Absent."
 _ANSWER = re.compile(r"(?:absent|not (?:identified|seen|present)|none (?:identified|seen)) *(?:[.\r\n]|\Z)")
+_OPENER = re.compile(r"([^\n:]{1,60}:) *\r?\n\s*\Z")
+_HYPHENATED = re.compile(r"[A-Za-z][a-z][-\xad‐]\s+[a-z]{2}")
 
 # A line shorter than this was ended by its writer, not by the margin.
 _WRAP_WIDTH = 40
@@ -70,10 +73,21 @@ def cut(text: str, lower: str, spans: Sequence[Span], is_heading: IsHeading) -> 
     yield Cut(start, len(text), spans[given:], line_ends_before, 0)
 
 
+def is_item(text: str, sentence: Cut) -> bool:
+    """Whether a line is an item of a list: it has a bullet or a box, or holds a name and nothing else."""
+    if BULLET.match(text, sentence.start) or BOX.match(text, sentence.start):
+        return True
+    spans = sentence.spans
+    is_name_alone = bool(spans) and spans[0][0] == sentence.start and sentence.end - spans[-1][1] <= 1
+    return is_name_alone and sentence.line_ends_before == 1
+
+
 def lead_after(text: str, lower: str, sentence: Cut, lead: str) -> str:
     """The line that opens the list which goes on after this sentence, given the one that the sentence stood under."""
     if not sentence.spans and lower.endswith(":", sentence.start, sentence.end):
         lead = lower[max(sentence.start, sentence.end - _WRAP_WIDTH) : sentence.end]
+    elif sentence.spans and (opener := _OPENER.match(lower, sentence.start, sentence.spans[0][0])):
+        lead = opener[1]  # the first item of a list with no bullets runs on from its opening line
     is_item_number = text[sentence.start : sentence.end].isdigit()
     return lead if sentence.line_ends_after or is_item_number else ""
 
@@ -84,6 +98,8 @@ def _runs_on(
     """Whether a full stop or a line end stands inside a sentence."""
     after = gap.end()
     last_word = lower[max(start, end - 12) : end].rpartition(" ")[2].lstrip()
+    if gap[0] == "? " and (gap.start() == start or text[gap.start() - 1] in " ,;:(-"):
+        return True  # "Rash; ? lupus"
     if gap[0][0] in ".!?":
         if gap[0] != ". " and (width < _WRAP_WIDTH or not gap[0].startswith(".")):
             return False
@@ -91,9 +107,9 @@ def _runs_on(
         if word in _JOINERS or (word in _UNFINISHED and text[after : after + 1].islower()):
             return not FIELD.match(text, after)
         return _ANSWER.match(lower, after) is not None
-    if FIELD.match(text, after) or BULLET.match(text, after):
+    if FIELD.match(text, after) or BULLET.match(text, after) or BOX.match(text, after):
         return False
-    if _ANSWER.match(lower, after):
+    if _ANSWER.match(lower, after) or _HYPHENATED.match(text, max(end - 3, 0)):
         return True
     if last_word.endswith(":"):
         return not is_heading(text, start, end)

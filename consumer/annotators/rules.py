@@ -1,6 +1,5 @@
 """Reads the file in which a site adds its own headings, rules and weights."""
 
-import codecs
 import re
 import tomllib
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from notesieve.consumer.annotators.layout import NAME
 from notesieve.consumer.annotators.section.headings import Headings
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.events import Assertion
+from notesieve.shared.text import decode
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -60,22 +60,12 @@ def load_rules(path: Path | None = None) -> Rules:
 
 def _read_site_file(path: Path) -> _SiteFile:
     try:
-        return _SiteFile.model_validate(tomllib.loads(_decode(path.read_bytes())))
+        return _SiteFile.model_validate(tomllib.loads(decode(path.read_bytes())))
     except OSError as error:
         raise ConfigError(f"can't read the context rules {path}: {error.strerror}") from None
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+    except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not TOML: {error}") from None
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
         raise ConfigError(f"{path}: {where}: {fault['msg']}") from None
-
-
-def _decode(data: bytes) -> str:
-    """TOML is UTF-8, but Windows editors save what they like."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")

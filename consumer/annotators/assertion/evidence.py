@@ -5,11 +5,14 @@ the run of entities that one stands in. Sites have stored weights under these na
 meaning: add another.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from notesieve.consumer.annotators.assertion.reading import MARGIN, NOT_CUES, Reader, Reading
+from notesieve.consumer.annotators.assertion.forms.marks import Mark
+from notesieve.consumer.annotators.assertion.reading import CUE_LETTERS, MARGIN, NOT_CUES, Reader, Reading
 from notesieve.consumer.annotators.document import Document
+from notesieve.consumer.annotators.layout import Sentence, Span
 
 Feature = tuple[str, str]  # a name and its value
 
@@ -17,8 +20,15 @@ Feature = tuple[str, str]  # a name and its value
 _REACH = 48
 _DISTANCE = "012334445555" + "6" * _REACH  # a count of plain words, in steps
 _NEXT_SENTENCE = 5  # characters
+_PLACES = 5  # a note is read in fifths
 _LIST = "E,()"
+_FIGURE = re.compile(r"\W{0,4}(?:[a-z]+\W{1,3})?\d")
+_GAP = re.compile(r"[\t|]|\S   ")
+_GAP_REACH = 120  # characters
 _ONLY_CUES = str.maketrans("", "", NOT_CUES)
+# A cue does not reach out of its brackets, unless it is all that they hold: "pallor (no cyanosis), edema".
+_ASIDE = re.compile(r"\([^()]{2,}\)")
+_CUES_AS_WORDS = str.maketrans(dict.fromkeys(CUE_LETTERS.values(), "w"))
 
 
 class Evidence(NamedTuple):
@@ -26,62 +36,103 @@ class Evidence(NamedTuple):
     features: list[Feature]
 
 
-def evidence(reader: Reader, document: Document) -> Iterator[Evidence]:
+class _Side(NamedTuple):
+    """What stands on one side of an entity."""
+
+    kind: str  # of the nearest cue
+    cue: str
+    features: list[Feature]
+
+
+def evidence(reader: Reader, document: Document, marks: Mapping[Span, Mark]) -> Iterator[Evidence]:
     """Gives the evidence of each entity, in order."""
+    lower = document.lower
+    names: set[str] = set()
     relatives_end = -_NEXT_SENTENCE
     for sentence in document.sentences:
-        reading = reader.read(document.lower, sentence)
+        reading = reader.read(lower, sentence)
         if sentence.section == "family_history" or "K" in reading.shape:
             relatives, relatives_end = "history ", sentence.end
         elif "F" in reading.shape:
             relatives, relatives_end = "here ", sentence.end
         else:
             relatives = "earlier " if sentence.start - relatives_end < _NEXT_SENTENCE else ""
+        section = sentence.section or ""
+        place = str(_PLACES * sentence.start // max(len(lower), 1))
         opening = reading.words[MARGIN + (reading.shape[MARGIN] == "-")]
-        of_sentence = [
-            ("section", sentence.section or ""),
-            ("opening word", opening),
-            ("relatives and opening word", relatives and relatives + opening),
-        ]
         at = 0
-        for (_, _, label), head in zip(sentence.spans, reading.heads, strict=True):
+        for span, head in zip(sentence.spans, reading.heads, strict=True):
+            start, end, label = span
             at = reading.shape.index("E", at + 1)
-            of_name = [("last word of the name", head)]
-            yield Evidence(label, of_sentence + of_name + _before(reading, at, relatives) + _after(reading, at))
+            before, after = _before(reading, at), _after(reading, at)
+            name = lower[start:end]
+            # A test with no cue and no figure is a result early in a note, and an order near its end.
+            kinds_and_figure = before.kind + after.kind + ("9" if _FIGURE.match(lower, end, sentence.end) else "")
+            features = [
+                ("section", section),
+                ("opening word", opening),
+                ("relatives and opening word", relatives and relatives + opening),
+                ("relatives and kind before", relatives + before.kind),
+                ("last word of the name", head),
+                ("first word of the name", name.partition(" ")[0]),
+                ("named earlier", "yes" if name in names else "no"),
+                ("mark of a form", marks.get(span, "")),
+                ("place in the note", place),
+                ("place, kinds and figure", place + kinds_and_figure),
+                ("section, kinds and figure", section + kinds_and_figure),
+                (
+                    "kind before, across a gap",
+                    before.kind if _is_across_gap(lower, sentence, before.cue, start) else "",
+                ),
+            ]
+            names.add(name)
+            yield Evidence(label, features + before.features + after.features)
 
 
-def _before(reading: Reading, at: int, relatives: str) -> list[Feature]:
+def _is_across_gap(lower: str, sentence: Sentence, cue: str, start: int) -> bool:
+    cue_start = lower.rfind(cue, max(sentence.start, start - _GAP_REACH), start)
+    return cue_start >= 0 and _GAP.search(lower, cue_start, start) is not None
+
+
+def _before(reading: Reading, at: int) -> _Side:
     words = reading.words
     first = max(at - _REACH, 0)
     shape = reading.shape[first:at]
+    if ")" in shape:
+        shape = _ASIDE.sub(lambda aside: aside[0].translate(_CUES_AS_WORDS), shape)
     up_to_cue = shape.rstrip(NOT_CUES) or "."
-    kind, between = up_to_cue[-1], shape[len(up_to_cue) :]
+    kind, cue, between = up_to_cue[-1], words[first + len(up_to_cue) - 1], shape[len(up_to_cue) :]
     kinds = up_to_cue.translate(_ONLY_CUES)
-    return [
+    list_start = first + len(shape.rstrip(_LIST))
+    before_list = words[list_start - 1]
+    features = [
         ("kind before", kind),
-        ("cue before", words[first + len(up_to_cue) - 1]),
-        ("relatives and kind before", relatives + kind),
+        ("cue before", cue),
         ("kind before and distance", kind + _DISTANCE[between.count("w")]),
         ("kind before and marks between", kind + between.replace("w", "")[-3:]),
         ("two kinds before", kinds[-2:]),
         ("word before", words[at - 1]),
         ("two words before", f"{words[at - 2]} {words[at - 1]}"),
-        ("word before the list", words[first + len(shape.rstrip(_LIST)) - 1]),
+        ("word before the list", before_list),
+        ("two words before the list", f"{words[list_start - 2]} {before_list}"),
+        ("kind and word before the list", f"{kind} {before_list}"),
         ("shape before", shape[-3:]),
         *[("words before", word) for word in words[max(at - 8, MARGIN) : at - 1]],
         *[("kinds before", each) for each in kinds[-5:]],
     ]
+    return _Side(kind, cue, features)
 
 
-def _after(reading: Reading, at: int) -> list[Feature]:
+def _after(reading: Reading, at: int) -> _Side:
     words = reading.words
     shape = reading.shape[at + 1 : at + _REACH]
     from_cue = shape.lstrip(NOT_CUES) or "."
     kind, between = from_cue[0], shape[: -len(from_cue)]
+    cue = words[at + 1 + len(between)]
     rest_of_list = len(shape) - len(shape.lstrip(_LIST) or ".")
-    return [
+    features = [
         ("kind after", kind),
-        ("cue after", words[at + 1 + len(between)]),
+        ("cue after", cue),
         ("kind after and distance", kind + _DISTANCE[between.count("w")]),
         ("kind after and marks between", kind + between.replace("w", "")[:3]),
         ("word after", words[at + 1]),
@@ -90,3 +141,4 @@ def _after(reading: Reading, at: int) -> list[Feature]:
         ("shape after", shape[:3]),
         *[("words after", word) for word in words[at + 2 : at + 5]],
     ]
+    return _Side(kind, cue, features)

@@ -1,5 +1,7 @@
 """A sentence as a row of words, in which each cue and each entity is a single word."""
 
+import re
+import unicodedata
 from itertools import repeat
 from typing import NamedTuple
 
@@ -27,6 +29,7 @@ CUE_LETTERS = {
     "change": "G",
     "fact": "D",
     "affirmation": "Y",
+    "as_needed": "Z",
     "relative": "F",
     "companion": "W",
     "witness": "V",
@@ -52,6 +55,11 @@ _OTHER_LETTERS |= dict.fromkeys((",", "and", "or", "/", "&"), ",")
 _OTHER_LETTERS |= dict.fromkeys(("is", "are", "was", "were", "has", "had", "have"), "v")
 NOT_CUES = "w" + "".join(set(_OTHER_LETTERS.values()) - {"."})
 
+# A removed name, or what a word processor leaves inside a word.
+_NOISE = re.compile(r"\[\*\*[^\]]{0,80}\]|[-\xad‐](?<=[a-z]{2}.)[\r\n]\s*(?=[a-z])|[\xad\u200b-\u200d\ufeff]")
+
+_NAIVE = re.compile(r"[- ]na[iï]ve\Z")
+
 
 class Reading(NamedTuple):
     words: list[str]
@@ -73,8 +81,8 @@ class Reader:
         if lead:
             words += find_words(lead)
         for start, end, _ in spans:
-            words += find_words(lower, at, start)
-            name = lower[start:end].split() or [""]
+            words += _words(lower[at:start])
+            name = _NAIVE.sub(" naive", lower[start:end]).split() or [""]
             if negators.isdisjoint(name):
                 words.append(ENTITY)
             else:
@@ -82,10 +90,15 @@ class Reader:
                 words += (*before, ENTITY, *after)
             heads.append(name[-1])
             at = end
-        words += find_words(lower, at, stop)
+        words += _words(lower[at:stop])
         words += [EDGE] * MARGIN
         words = self._phrases.joined(words)
         return Reading(words, "".join(map(self._letters.get, words, repeat("w"))), heads)
+
+
+def _words(text: str) -> list[str]:
+    """The words as their writer meant them, with no ligature and no hyphen from a line's end."""
+    return find_words(_NOISE.sub("", unicodedata.normalize("NFKC", text)))
 
 
 def _peeled(name: list[str], negators: frozenset[str]) -> tuple[list[str], list[str], list[str]]:

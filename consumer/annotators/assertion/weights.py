@@ -1,9 +1,12 @@
 """The linear model that weighs an entity's evidence."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Self, get_args
+
+import numpy as np
 
 from notesieve.consumer.annotators.assertion.evidence import Evidence, Feature
 from notesieve.shared.errors import ConfigError
@@ -18,24 +21,39 @@ OTHER_LABELS = "?"  # those that the weights were not fitted on
 Table = Mapping[str, Mapping[str, Mapping[str, Sequence[int]]]]
 
 _FORMAT = 1
+_UNKNOWN = 0  # the row of every feature that has no weight
 
 
 class Weights:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._by_label = {label: _by_feature(names) for label, names in table.items()}
-        self._of_every_label = self._by_label.pop(EVERY_LABEL)
-        self._of_other_labels = self._by_label[OTHER_LABELS]
+        self._column_of = {label: column for column, label in enumerate(table)}
+        self._of_other_labels = self._column_of[OTHER_LABELS]
+        stored = [
+            ((name, value), self._column_of[label], scores)
+            for label, names in table.items()
+            for name, values in names.items()
+            for value, scores in values.items()
+        ]
+        features = dict.fromkeys(feature for feature, _, _ in stored)
+        self._row_of: dict[Feature, int] = {feature: row for row, feature in enumerate(features, _UNKNOWN + 1)}
+        # Shape (features, labels, assertions). Present always scores zero.
+        self._scores = np.zeros((len(features) + 1, len(table), len(ASSERTIONS)), np.int32)
+        for feature, column, (absent, possible, family) in stored:
+            self._scores[self._row_of[feature], column] = (0, absent, possible, family)
+        self._scores += self._scores[:, [self._column_of.pop(EVERY_LABEL)]]
 
-    def decide(self, evidence: Evidence) -> Assertion:
-        absent = possible = family = 0
-        for weights in (self._of_every_label, self._by_label.get(evidence.label, self._of_other_labels)):
-            for to_absent, to_possible, to_family in filter(None, map(weights.get, evidence.features)):
-                absent += to_absent
-                possible += to_possible
-                family += to_family
-        scores = (0, absent, possible, family)
-        return ASSERTIONS[scores.index(max(scores))]
+    def decide(self, of_note: Iterable[Evidence]) -> list[Assertion]:
+        """For each entity, the assertion to which its features add the most."""
+        rows: list[int] = []
+        columns: list[int] = []
+        firsts = []  # where each entity's rows begin
+        for label, features in of_note:
+            firsts.append(len(rows))
+            rows += map(self._row_of.get, features, repeat(_UNKNOWN))
+            columns += [self._column_of.get(label, self._of_other_labels)] * len(features)
+        totals = np.add.reduceat(self._scores[rows, columns], np.array(firsts, np.intp))
+        return [ASSERTIONS[best] for best in totals.argmax(axis=1)]
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -46,17 +64,9 @@ class Weights:
             return cls(stored["weights"])
         except OSError as error:
             raise ConfigError(f"can't read the assertion weights {path}: {error.strerror}") from None
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
             raise ConfigError(f"{path} is damaged, or holds no assertion weights: fit them again") from None
 
     def save(self, path: Path) -> None:
         stored = json.dumps({"format": _FORMAT, "weights": self._table}, sort_keys=True, separators=(",", ":"))
         path.write_text(stored.replace("]},", "]},\n") + "\n", encoding="utf-8")
-
-
-def _by_feature(names: Mapping[str, Mapping[str, Sequence[int]]]) -> dict[Feature, tuple[int, int, int]]:
-    return {
-        (name, value): (int(absent), int(possible), int(family))
-        for name, values in names.items()
-        for value, (absent, possible, family) in values.items()
-    }

@@ -50,6 +50,17 @@ PLAIN_CASES = [
     "Her father reports that she has had a [cough] for a week.",
     "Family history: [^psoriasis].\nShe has [asthma].",
     "FAMILY HISTORY\n\n[^Psoriasis].\n\nEXAM\n\nMild [wheezing].",
+    "He has [clubbing] (no [-pallor]), [wheeze] and [ascites].",
+    "Denies [**First Name (NamePattern1) 12**] [-vertigo].",
+    "[-Necrosis] is not identi\ufb01ed.",
+    "The margins are nega-\ntive for [-dysplasia].",
+    "He de\xadnies [-vertigo].",
+    "The films do not let us exclude [?empyema].",
+    "[Rash]; ? [?vasculitis]",
+    "His niece found him in the garden with [hemiparesis].",
+    "Denies [-ha]/[-cp]/[-doe].",
+    "Denies:\n[-vertigo]\n[-tinnitus]\n[-otalgia]\n[Headache] is worse.",
+    "FamHx [^glaucoma]",
 ]
 
 
@@ -57,6 +68,23 @@ PLAIN_CASES = [
 @pytest.mark.parametrize("marked", PLAIN_CASES)
 def test_a_plain_case_gets_its_assertion_under_any_label(context, marked, label):
     assert_as_marked(context, marked, label)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "He never got [-docetaxel].",
+        "[-Platinum]-naïve.",
+        "[-Anthracycline-naive].",
+        "She declined [-letrozole].",
+        "[-Rituximab] was withheld.",
+        "[Loperamide] 2 mg prn [?loose stools|problem]",
+        "[?Ferritin|test] pending, [lipase|test] neg.",
+        "NKDA, on [digoxin].",
+    ],
+)
+def test_a_drug_or_a_test_that_was_never_had_is_not_present(context, marked):
+    assert_as_marked(context, marked, "medication")
 
 
 def test_a_negative_biomarker_was_still_assessed(context):
@@ -93,6 +121,7 @@ def test_a_distant_negation_does_not_reach_through_an_endless_sentence(context):
 
 
 PIECES = ["no", "Plan", "FH", ":", ". ", "?", "\n", "\r", " ", "-", "1", "İ", "<entity>", "mother", "of", ",", "S"]
+PIECES += ["[x]", "[ ]", "(-)", "+", "\t", "  ", "Yes", "No", "x", "___", "_x_", "(", ")", "\\n", "Allergies"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

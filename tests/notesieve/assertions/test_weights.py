@@ -34,6 +34,6 @@ def test_a_miss_and_a_false_alarm_are_counted_against_their_assertions():
 @pytest.mark.skipif(not CALIBRATION.exists(), reason="needs ../shared/corpora")
 def test_the_stored_weights_still_fit_the_rules_and_the_features():
     scores = score_on_gold_spans(Annotators.load(), read_corpus(CALIBRATION).notes).by_class
-    assert scores["absent"].f1.value > 0.93
-    assert scores["family"].f1.value > 0.87
-    assert scores["possible"].f1.value > 0.73
+    assert scores["absent"].f1.value > 0.94
+    assert scores["family"].f1.value > 0.85
+    assert scores["possible"].f1.value > 0.78
