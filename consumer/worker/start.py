@@ -23,6 +23,7 @@ log = get_logger(__name__)
 
 _RETRY_SECONDS = 0.5
 _CLOCK_SLACK_SECONDS = 60
+_OLDEST, _END = OffsetSpec.earliest(), OffsetSpec.latest()  # type: ignore[no-untyped-call]
 
 
 def prepare_start(settings: Settings, cancelled: Callable[[], bool]) -> None:
@@ -55,17 +56,16 @@ def _place_group(admin: AdminClient, settings: Settings, partitions: list[int]) 
             log.warning("since_unused", message="the group has offsets and goes on from them; a new group starts anew")
         return
     # The ends are read first, so that a note which arrives meanwhile lies after them.
-    starts = _offsets(admin, settings, partitions, OffsetSpec.latest())
+    starts = _offsets(admin, settings, partitions, _END)
     if settings.since:
         starts |= _offsets_since(admin, settings, partitions, settings.since)
-        _warn_of_retention(starts, _offsets(admin, settings, partitions, OffsetSpec.earliest()))
+        _warn_of_retention(starts, _offsets(admin, settings, partitions, _OLDEST))
     topic_id = TopicId(settings, settings.notes_topic)
     topic_id.confirm()
     offsets = [Mark(topic_id=topic_id.value).at(settings.notes_topic, *start) for start in starts.items()]
     asked = [ConsumerGroupTopicPartitions(settings.group, offsets)]
-    _answered(
-        admin.alter_consumer_group_offsets(asked, request_timeout=settings.broker_timeout)[settings.group].result()
-    )
+    answers = admin.alter_consumer_group_offsets(asked, request_timeout=settings.broker_timeout)
+    _answered(answers[settings.group].result())
     log.info("group_placed", since=settings.since.astimezone().isoformat() if settings.since else "now")
 
 

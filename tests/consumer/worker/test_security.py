@@ -23,6 +23,8 @@ from notesieve.consumer.worker import running
 from notesieve.consumer.worker.replay import replay
 from notesieve.shared.errors import ConfigError, NotesieveError
 from notesieve.shared.kafka import await_broker, create_admin
+from notesieve.shared.shadow import shadow_settings
+from notesieve.shared.topics import ensure_shadow_topics
 from tests.chaos.checker import check
 from tests.support.kafka import Sandbox, require_launcher, wait_for
 from tests.support.workers import Fleet, drain, drained, note, notesieve
@@ -33,7 +35,7 @@ USER, PASSWORD = "worker", "MARKER-right-password"
 TOKEN_SECONDS = 10
 TOPIC, GROUP, TRANSACTION = ResourceType.TOPIC, ResourceType.GROUP, ResourceType.TRANSACTIONAL_ID
 READ, WRITE = AclOperation.READ, AclOperation.WRITE
-# As docs/patient-data.md lists them. A name that ends in "-" is a prefix.
+# As docs/patient-data.md lists them. A name that ends in "-" or "." is a prefix.
 WORKER_ACLS = [
     (READ, TOPIC, "{notes_topic}"),
     (WRITE, TOPIC, "{strong_topic}"),
@@ -41,6 +43,12 @@ WORKER_ACLS = [
     (WRITE, TOPIC, "{dead_topic}"),
     (WRITE, TOPIC, "{audit_topic}"),
     (READ, GROUP, "{group}"),
+    (WRITE, TRANSACTION, "{group}-"),
+]
+SHADOW_ACLS = [
+    (READ, TOPIC, "{notes_topic}"),
+    (WRITE, TOPIC, "shadow."),
+    (READ, GROUP, "{group}-shadow-next"),
     (WRITE, TRANSACTION, "{group}-"),
 ]
 REPLAY_ACLS = [
@@ -114,7 +122,7 @@ def grant(sandbox, acls):
         AclBinding(
             kind,
             name.format(**sandbox.values),
-            ResourcePatternType.PREFIXED if name.endswith("-") else ResourcePatternType.LITERAL,
+            ResourcePatternType.PREFIXED if name.endswith(("-", ".")) else ResourcePatternType.LITERAL,
             f"User:{USER}",
             "*",
             operation,
@@ -209,6 +217,17 @@ def test_a_replay_needs_no_more_than_its_documented_acls(cluster, keys, sandbox,
     drain(sandbox, pipeline)
     grant(sandbox, REPLAY_ACLS)
     assert replay(sandbox.settings(**access(cluster, keys, "SCRAM"))).sent == 1
+
+
+def test_a_shadow_with_the_least_acls_asks_for_its_topics_and_then_serves(cluster, keys, sandbox, pipeline):
+    grant(sandbox, SHADOW_ACLS)
+    settings = sandbox.settings(shadow="next", since="2020-01-01", **access(cluster, keys, "SCRAM"))
+    with pytest.raises(ConfigError, match="topics --shadow next"), running(settings, pipeline) as thread:
+        thread.join(120)
+    administrator = shadow_settings(sandbox.settings(), "next")
+    ensure_shadow_topics(administrator)
+    with running(settings, pipeline) as thread:
+        wait_for(lambda: thread.check() or sandbox.records(administrator.strong_topic))
 
 
 def test_a_wrong_password_is_one_line_that_does_not_repeat_it(cluster, keys, sandbox):

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import socket
 
@@ -8,10 +7,9 @@ import pytest
 
 from benchmarks.worker_process import ROOT
 from deploy.kafka.cluster import free_ports
-from notesieve.consumer.bundle import DEFAULT_BUNDLE
-from notesieve.consumer.bundle.manifest import fingerprint_of
 from notesieve.consumer.worker.errors import Stalled
 from tests.chaos.checker import check
+from tests.support.bundles import write_variant
 from tests.support.kafka import wait_for
 from tests.support.workers import Fleet, note, notesieve
 
@@ -93,15 +91,6 @@ def test_a_kafka_call_that_ignores_its_timeout_ends_the_worker_long_before_a_hun
         (worker.folder / "trigger").write_text("produced HANG")
         assert worker.process.wait(180) == Stalled.exit_status
     assert "the Kafka client is stuck" in worker.log
-
-
-def write_variant(folder, budget):
-    """A valid bundle with another id."""
-    shutil.copytree(DEFAULT_BUNDLE, folder)
-    manifest = json.loads((folder / "manifest.json").read_text()) | {"budget": budget}
-    manifest["fingerprint"] = fingerprint_of(manifest)
-    (folder / "manifest.json").write_text(json.dumps(manifest))
-    return manifest["fingerprint"][:16]
 
 
 @pytest.mark.kafka
