@@ -1,6 +1,6 @@
 """`python -m tests.chaos`: many notes through many faults on a three-node cluster.
 
-It fails if a note is lost or doubled, or an ordinary one becomes a dead letter.
+It fails if a note is lost or doubled, an ordinary one becomes a dead letter, or the sinks' tables are wrong.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.chaos import faults
+from tests.chaos.sinks import sinks_beside
 from tests.chaos.stage import NEWER_PROTOCOL, quick_cluster, staged
 from tests.support.faulty_worker import STEPS
 from tests.support.workers import notesieve
@@ -54,11 +55,12 @@ def schedule(number, seed):
 
 
 def run(folder, notes, number, seed, protocol):
-    started, struck = time.monotonic(), Counter()
+    started, struck, sinks_struck = time.monotonic(), Counter(), Counter()
     variables = NEWER_PROTOCOL if protocol == "consumer" else {}
     with (
         quick_cluster(folder / "kafka", 3) as cluster,
         staged(cluster, folder, seed=seed, workers=2, **variables) as stage,
+        sinks_beside(stage, folder, **variables) as (sinks, strike_sinks),
     ):
         for index, (fault, *arguments) in enumerate(schedule(number, seed), start=1):
             stage.send(max(notes * index // number - stage.sent, 0))
@@ -67,16 +69,19 @@ def run(folder, notes, number, seed, protocol):
             fault(stage, *arguments)
             struck[fault.__name__] += 1
             stage.settle()
+            sinks_struck[strike_sinks(index)] += 1
         before = stage.finish()
         exits = Counter(worker.process.returncode for worker in stage.fleet.ended)
         reasons = Counter(letter["reason"] for letter in stage.sandbox.events(stage.sandbox.settings().dead_topic))
         after = replay_after_a_cure(stage)
+        in_tables = sinks.faults()
     return {
         "seed": seed,
         "protocol": protocol,
         "notes": after.notes,  # a few are sent while the workers stop for the cure
         "faults": struck.total(),
         "by_fault": struck,
+        "sink_faults": sinks_struck,
         "worker_exits_by_status": exits,
         "aborted_batches": stage.fleet.logs.count('"batch_aborted"'),
         "poison_notes": stage.poisons,
@@ -84,6 +89,7 @@ def run(folder, notes, number, seed, protocol):
         "results_after_replay": after.results,
         "found": before.faults,
         "found_after_replay": after.faults,
+        "found_in_tables": in_tables,
         "seconds": round(time.monotonic() - started),
     }
 
@@ -107,7 +113,8 @@ def main():
     print(f"The logs are in {folder}, which is kept if the run fails.", file=sys.stderr)
     report = run(folder, arguments.notes, arguments.faults, arguments.seed, arguments.protocol)
     print(json.dumps(report, indent=2))
-    if report["found"] or report["found_after_replay"] or report["results_after_replay"] != report["notes"]:
+    found = report["found"] or report["found_after_replay"] or report["found_in_tables"]
+    if found or report["results_after_replay"] != report["notes"]:
         sys.exit(1)
     shutil.rmtree(folder)
 
