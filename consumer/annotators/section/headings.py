@@ -83,6 +83,8 @@ class Headings:
         else:
             section = self._whole.get(name)
         is_title = has_colon or (stands_alone and _is_title(text, found))
+        if not section and is_title:
+            section = self._of_a_list(found["name"].lower())  # even where the model took a part of it for an entity
         if not section and is_title and not holds_entity:
             if not has_colon and self._words(name) - self._qualifiers in self._unnamed:
                 return Heading(None, found.end(), name)
@@ -95,11 +97,14 @@ class Headings:
             return None
         if section := self._less_qualifiers(words):
             return section
-        # "Allergies, adverse reactions, alerts" is a list of headings, of which the first names the section.
-        parts = [self._less_qualifiers(self._words(part)) for part in _PARTS.split(title) if part.strip()]
-        if len(parts) > 1 and all(parts):
-            return parts[0]
         return next((section for key_words, section in self._key_words if key_words <= words), None)
+
+    def _of_a_list(self, title: str) -> str | None:
+        """Of a list of headings, such as "Allergies, adverse reactions, alerts", the first names the section."""
+        parts = [self._less_qualifiers(self._words(part)) for part in _PARTS.split(title) if part.strip()]
+        if len(parts) < 2 or not all(parts):
+            return None
+        return self._less_qualifiers(self._words(title)) or parts[0]
 
     def _less_qualifiers(self, words: frozenset[str]) -> str | None:
         """The section of a known heading that lacks only qualifiers of these words, the fewest first."""

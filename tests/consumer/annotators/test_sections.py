@@ -101,3 +101,7 @@ def test_a_note_that_lost_its_line_ends_keeps_its_sections(context, gap):
         ("absent", "past_surgical_history"),
         ("present", "medications"),
     ]
+
+
+def test_a_list_of_headings_stays_one_where_the_model_takes_a_part_for_an_entity(context):
+    assert sections(context, "Medications\n[aspirin]\n\n[Allergies], Alerts\n[codeine]")[-1] == "allergies"
