@@ -2,12 +2,14 @@
 
 import io
 import json
-from collections.abc import Iterable
+import struct
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from fastavro import parse_schema, schemaless_reader, schemaless_writer
+from fastavro import _read_py, parse_schema, schemaless_reader, schemaless_writer
 from fastavro.read import LOGICAL_READERS
 
 from notesieve.shared.encodings.framing import Undecodable, prefix_of
@@ -46,14 +48,18 @@ class AvroSchema:
         self._parsed = _parse(
             {"type": "record", "name": "_Whole", "fields": [{"name": "value", "type": schema}]}, named
         )
+        # The compiled reader does not check its depth, so one deep record could end the process.
+        self._read = _read_py.schemaless_reader if _is_recursive(named) else schemaless_reader
 
     def read(self, body: bytes) -> object:
         stream = io.BytesIO(body)
         try:
-            whole: Any = schemaless_reader(stream, self._parsed)
+            whole: Any = self._read(stream, self._parsed)
         except EOFError:
             raise Undecodable("invalid_avro", "the Avro body ends before its schema does") from None
-        except (ValueError, LookupError, ArithmeticError, TypeError, RecursionError):  # their messages quote the body
+        except RecursionError:
+            raise Undecodable("invalid_avro", "the Avro body nests too deeply") from None
+        except (ValueError, LookupError, ArithmeticError, TypeError, struct.error):  # their messages quote the body
             raise Undecodable("invalid_avro", "the Avro body holds a value that its schema does not allow") from None
         if stream.tell() < len(body):
             raise Undecodable("invalid_avro", "the Avro body goes on after its schema has ended")
@@ -63,6 +69,25 @@ class AvroSchema:
 def _parse(schema: Any, named: dict[str, Any]) -> Any:
     # Registries hold schemas with defaults of the wrong type, and reading by the writer's schema uses no default.
     return parse_schema(schema, named, _ignore_default_error=True)
+
+
+def _is_recursive(named: Mapping[str, Any]) -> bool:
+    held = {name: set(_names_in([field["type"] for field in each.get("fields", ())])) for name, each in named.items()}
+    try:
+        TopologicalSorter(held).prepare()
+    except CycleError:
+        return True
+    return False
+
+
+def _names_in(kind: Any) -> Iterator[str]:
+    if isinstance(kind, list):
+        for branch in kind:
+            yield from _names_in(branch)
+    elif isinstance(kind, dict):
+        yield from _names_in(kind.get("name") or kind.get("items") or kind.get("values"))
+    elif kind:
+        yield kind
 
 
 def _body(event: Event) -> bytes:
