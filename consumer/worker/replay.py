@@ -16,8 +16,11 @@ from notesieve.consumer.worker.records import PUBLISHED_HEADER, TIMESTAMP_HEADER
 from notesieve.shared.encodings.events import EventReader, NotAnEvent
 from notesieve.shared.encodings.framing import value_of
 from notesieve.shared.kafka import await_broker, create_consumer, failure, read_to_end, require_topics
+from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import Settings
 from notesieve.shared.stream_events import DeadLetter, Origin
+
+log = get_logger(__name__)
 
 _RECORDS_PER_COMMIT = 50
 _LARGEST_RECORD_BYTES = 100_000_000  # the notes topic took these records once, whatever the limit on results
@@ -102,11 +105,12 @@ def _entries(settings: Settings, progress: Progress) -> Iterator[Entry]:
     reader = EventReader(settings)
     replayed: dict[Origin, bool] = {}
     for message in read_to_end(settings, [settings.dead_topic], _group(settings)):
+        partition, offset = message.partition() or 0, message.offset() or 0
         try:
             letter = reader.read(DeadLetter, message.value())
-        except NotAnEvent:  # another program's record must not block ours
+        except NotAnEvent as error:  # another program's record must not block ours
+            log.warning("not_a_dead_letter", partition=partition, offset=offset, message=str(error))
             continue
-        partition, offset = message.partition() or 0, message.offset() or 0
         first = letter.origin not in replayed
         if first:
             replayed[letter.origin] = offset < progress[partition].get(letter.reason, 0)

@@ -10,6 +10,7 @@ import typer
 from notesieve.cli.options import with_settings
 from notesieve.display.output import printable
 from notesieve.shared.errors import ConfigError, NotesieveError
+from notesieve.shared.logs import configure_logging
 from notesieve.shared.settings import GroupSettings, KafkaSettings, RegistrySettings, Settings
 
 
@@ -28,6 +29,7 @@ def dead_letters(
     as_json: Annotated[bool, typer.Option("--json", help="List whole letters, with ids and note text.")] = False,
 ) -> None:
     """List the records that gave no result, or send them back to the notes topic once their cause is mended."""
+    configure_logging(settings.model_copy(update={"log_format": "text", "log_level": "warning"}))
     from notesieve.shared.feeds import Reason
     from notesieve.shared.stream_events import WorkerReason
 
