@@ -113,11 +113,12 @@ class Cursor:
 
 def _fits_the_tables(event: ResultEvent) -> bool:
     """A worker's events always do. One that a database refused would hold up its partition for ever."""
-    spans = (span for entity in event.entities for span in (entity, *entity.attributes))
+    spans = [(entity.start, entity.end) for entity in event.entities]
+    spans += [(each.start or 0, each.end or 0) for entity in event.entities for each in entity.attributes]
     return (
         0 <= event.revision < 2**63
         and 1 <= event.part <= event.parts
-        and all(0 <= (span.start or 0) < 2**31 and 0 <= (span.end or 0) < 2**31 for span in spans)
+        and all(0 <= start < 2**31 and 0 <= end < 2**31 for start, end in spans)
         and all(len(entity.id) <= _LONGEST_ID and "\0" not in entity.id for entity in event.entities)
         and _has_distinct_ids(event)
     )

@@ -2,13 +2,16 @@ import random
 import signal
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 from confluent_kafka.admin import NewPartitions
 
 from benchmarks.postgres_process import Postgres
 from notesieve.shared.kafka import create_admin, create_producer
+from notesieve.sink.database import Database, Unavailable
+from notesieve.sink.metrics import Health, Metrics
+from notesieve.sink.session import Session
 from tests.support.kafka import wait_for
 from tests.support.postgres import require_postgres
 from tests.support.sinks import Sinks
@@ -95,6 +98,15 @@ def test_a_topic_that_is_made_again_is_read_from_its_start_and_a_second_database
         sinks.until(lambda: texts(url) == ["a", "b", "before", "doubt"], "the new topic's results")
         assert notesieve(kafka, "sink", "--to", other, "--stop-at-end", "--metrics-port", "0").returncode == 0
     assert texts(other) == ["a", "b", "doubt"]
+
+
+def test_a_database_that_is_away_when_partitions_are_assigned_ends_the_session(kafka, nowhere):
+    database, health = Database(f"postgresql://me@{nowhere.bootstrap_servers}/notes"), Health(60)
+    session = Session(kafka.settings(), kafka.name, database, Metrics(health), health)
+    send(kafka, event("a"))
+    health.beat = lambda: setattr(session, "_check_due", float("inf"))  # so that only the claim asks the database
+    with pytest.raises(Unavailable), closing(session):
+        session.run(stop_at_end=False)
 
 
 @pytest.mark.postgres
