@@ -59,5 +59,5 @@ class Postgres:
         self._run("pg_ctl", "stop", "--mode=immediate")
 
     def _run(self, program: str, *arguments: str) -> None:
-        command = [Path(programs_folder() or "", program), "--pgdata=data", *arguments]
+        command = [str(Path(programs_folder() or "", program)), "--pgdata=data", *arguments]
         subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)

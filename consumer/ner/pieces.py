@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain, count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer, normalizers, pre_tokenizers
@@ -25,7 +25,7 @@ def pieces_of(tokenizer: Tokenizer, texts: Sequence[str]) -> Pieces:
 def _stops_at_spaces(tokenizer: Tokenizer) -> bool:
     """Whether what stands beyond a space can never change a token, as with BERT's tokenizers."""
     normalizer = tokenizer.normalizer
-    steps = list(normalizer) if isinstance(normalizer, normalizers.Sequence) else [normalizer]
+    steps: Any = normalizer if isinstance(normalizer, normalizers.Sequence) else [normalizer]
     return (
         all(isinstance(step, normalizers.BertNormalizer | normalizers.NFKC) for step in steps)
         and isinstance(tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
