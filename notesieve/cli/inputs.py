@@ -8,7 +8,10 @@ import typer
 from notesieve.inputs import Order
 
 _PANEL = "Input"
-PATHS_HELP = "Files, folders or - for standard input: JSON, JSON Lines, CSV, text, HL7 v2, FHIR, C-CDA, HTML, RTF, PDF."
+PATHS_HELP = (
+    "Files, folders or - for standard input: JSON, JSON Lines, CSV, Excel, text, HL7 v2, FHIR, C-CDA, HTML, RTF, PDF "
+    "or Word."
+)
 
 Paths = Annotated[list[Path], typer.Argument(help=PATHS_HELP, show_default=False)]
 OptionalPaths = Annotated[list[Path] | None, typer.Argument(help=PATHS_HELP, show_default=False)]
