@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from notesieve.consumer.annotators.document import Document
 from notesieve.consumer.annotators.summary import fields
-from notesieve.consumer.annotators.summary.mentions import LABELS, read_mention
+from notesieve.consumer.annotators.summary.mentions import LABELS, InSentence, Mention, read_mentions
 from notesieve.consumer.annotators.summary.places import Places
 from notesieve.consumer.annotators.summary.rules import RULES, TumourRules
 from notesieve.consumer.annotators.summary.tumours import main_mentions, own_details
@@ -28,43 +28,39 @@ class Summaries:
         self.digest = hashlib.sha256(RULES.read_bytes()).hexdigest()
 
     def annotate(self, document: Document, result: Result) -> Result:
-        return replace(result, summary=self._summary(document, result.entities))
-
-    def _summary(self, document: Document, entities: Sequence[Entity]) -> Summary | None:
-        lower, rules = document.lower, self._rules
-        mentions = [
-            read_mention(each, lower, rules) for each in entities if each.label in LABELS and self._counts(each, lower)
+        if not any(entity.label in LABELS for entity in result.entities):
+            return result
+        counted = [
+            (entity, sentence)
+            for entity, sentence in zip(result.entities, document.sentence_of, strict=True)
+            if (entity.label in LABELS or entity.label in _DETAILS) and self._counts(entity, document.lower)
         ]
-        # The bare word "cancer" is as often a form's question or a department's name.
-        known = [
-            each for each in mentions if each.entity.label == "histology" or each.entity.attributes or each.has_spread
-        ]
+        mentions = read_mentions(counted, document.lower, self._rules)
         if not mentions:
-            return None
+            return result
+        details = [(entity, sentence) for entity, sentence in counted if entity.label in _DETAILS and entity.attributes]
+        won = {name: votes for name, votes in self._fields(document, mentions, details).items() if votes}
+        grounds = {vote.entity.start for votes in won.values() for vote in votes}
+        # Where no field is known, the mentions still say that there is a tumour.
+        grounds = grounds or {mention.entity.start for mention in mentions if not mention.is_bare}
+        entities = tuple(entity for entity, _ in counted if entity.start in grounds)
+        values = {name: votes[0].value for name, votes in won.items()}
+        return replace(result, summary=Summary(**values, entities=entities)) if entities else result
+
+    def _fields(self, document: Document, mentions: Sequence[Mention], details: Sequence[InSentence]) -> fields.Fields:
+        lower, rules = document.lower, self._rules
         main = main_mentions(mentions)
         places = self._places.of(main, lower)
         if places["laterality"] and (side := places["laterality"][0].value) != "bilateral":
             main = [mention for mention in main if mention.side in (None, side, "bilateral")]
-        candidates = [
-            (entity, sentence)
-            for entity, sentence in zip(entities, document.sentence_of, strict=True)
-            if entity.label in _DETAILS and entity.attributes and self._counts(entity, lower)
-        ]
-        details = list(own_details(candidates, mentions, main, document.text))
-        won = {
+        own = list(own_details(details, mentions, main, document.text))
+        return {
             **places,
             **fields.morphology(main, lower, rules),
-            **fields.stage(details),
-            **fields.grade(details, main, lower, rules),
-            **fields.receptors([*details, *(mention.entity for mention in main)], lower, rules),
+            **fields.stage(own),
+            **fields.grade(own, main, lower, rules),
+            **fields.receptors([*own, *(mention.entity for mention in main)], lower, rules),
         }
-        values = {name: votes[0].value for name, votes in won.items() if votes}
-        grounds = {vote.entity.start for votes in won.values() for vote in votes} or {
-            each.entity.start for each in known[:1]
-        }
-        return (
-            Summary(**values, entities=tuple(each for each in entities if each.start in grounds)) if grounds else None
-        )
 
     def _counts(self, entity: Entity, lower: str) -> bool:
         """Whether an entity is stated of the patient. In "equivocal for HER2" the doubt is the result itself."""

@@ -1,8 +1,10 @@
 """Reads what each mention of a tumour says of where the tumour arose, and of what it is."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from notesieve.consumer.annotators.layout import Sentence
 from notesieve.consumer.annotators.summary.rules import REACH, Family, TumourRules
 from notesieve.consumer.annotators.summary.votes import stated
 from notesieve.consumer.results import Attribute, Entity
@@ -13,6 +15,9 @@ BENIGN, UNCERTAIN, IN_SITU, MALIGNANT = range(4)  # the behaviours of ICD-O-3
 _MORPHOLOGY = re.compile(r"[89]\d{3}/\d")
 _SENTENCE_END = re.compile(r"[;\n]")
 _LESSER = 0.4  # the weight of a tumour that is past, or in situ
+_PROMINENT = 1.5  # that of one which is named first, and again of one which is staged
+
+InSentence = tuple[Entity, Sentence]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +35,22 @@ class Mention:
     def side(self) -> str | None:
         return None if self.has_spread else stated(self.entity, "laterality")
 
+    @property
+    def is_bare(self) -> bool:
+        """The word "cancer" alone is as often a form's question or a clinic's name."""
+        return not (self.entity.label == "histology" or self.entity.attributes or self.has_spread)
 
-def read_mention(entity: Entity, lower: str, rules: TumourRules) -> Mention:
+
+def read_mentions(entities: Sequence[InSentence], lower: str, rules: TumourRules) -> list[Mention]:
+    tumours = [(entity, sentence.start) for entity, sentence in entities if entity.label in LABELS]
+    staged = {sentence.start for entity, sentence in entities if entity.label == "stage"}
+    return [
+        _mention(entity, _PROMINENT ** ((sentence == tumours[0][1]) + (sentence in staged)), lower, rules)
+        for entity, sentence in tumours
+    ]
+
+
+def _mention(entity: Entity, prominence: float, lower: str, rules: TumourRules) -> Mention:
     code = _morphology(entity, lower[entity.end : entity.end + REACH], rules)
     family = rules.family_of(code) if code else None
     if code:
@@ -52,7 +71,7 @@ def read_mention(entity: Entity, lower: str, rules: TumourRules) -> Mention:
     is_lesser = behaviour == IN_SITU or rules.precedes("past", entity, lower)
     return Mention(
         entity=entity,
-        weight=rules.sections.get(entity.section, 1) * (_LESSER if is_lesser else 1),
+        weight=rules.sections.get(entity.section, 1) * (_LESSER if is_lesser else prominence),
         code=code,
         family=family,
         behaviour=behaviour,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from notesieve.consumer.annotators.layout import LINE_END, Sentence
-from notesieve.consumer.annotators.summary.mentions import IN_SITU, MALIGNANT, Mention
+from notesieve.consumer.annotators.summary.mentions import IN_SITU, MALIGNANT, InSentence, Mention
 from notesieve.consumer.annotators.summary.rules import Family
 from notesieve.consumer.results import Entity
 
@@ -31,7 +31,7 @@ class Tumour(NamedTuple):
 
 
 def main_mentions(mentions: Sequence[Mention]) -> list[Mention]:
-    """The mentions that can be of the main tumour. Where two tumours are level, only those that could be of either."""
+    """The mentions that can be of the main tumour. Where two tumours are level, only the untyped ones that fit both."""
     # A cancer outranks a polyp, however often the polyp is named.
     if any(mention.behaviour >= IN_SITU for mention in mentions):
         mentions = [mention for mention in mentions if mention.behaviour >= IN_SITU or not mention.code]
@@ -42,7 +42,8 @@ def main_mentions(mentions: Sequence[Mention]) -> list[Mention]:
 
     best = max(fitting, key=weight)
     level = [rival for rival in fitting if weight(best - rival) < _LEAD * weight(rival - best)]
-    return [mentions[at] for at in sorted(best.intersection(*level))]
+    shared = [mentions[at] for at in sorted(best.intersection(*level))]
+    return [mention for mention in shared if not (level and mention.code)]
 
 
 def _guesses(mentions: Sequence[Mention]) -> list[Tumour]:
@@ -57,7 +58,7 @@ def _guesses(mentions: Sequence[Mention]) -> list[Tumour]:
 
 
 def own_details(
-    details: Sequence[tuple[Entity, Sentence]], mentions: Sequence[Mention], main: Sequence[Mention], text: str
+    details: Sequence[InSentence], mentions: Sequence[Mention], main: Sequence[Mention], text: str
 ) -> Iterator[Entity]:
     """The stages, grades and biomarkers, less those of another tumour."""
     of_main = {mention.entity.start for mention in main}
@@ -84,7 +85,11 @@ def _owner(detail: Entity, sentence: Sentence, neighbours: Sequence[Mention], te
     def gap(mention: Mention) -> int:
         return max(mention.entity.start - detail.end, detail.start - mention.entity.end)
 
-    if beside := [each for each in neighbours if sentence.start <= each.entity.start < sentence.end]:
+    beside = [each for each in neighbours if sentence.start <= each.entity.start < sentence.end]
+    # In "carcinoma, 2 cm, grade 2, with DCIS" the grade looks back.
+    if beside and beside[0].entity.start < detail.start and text.startswith((",", ";", ")"), detail.end):
+        return beside[0]
+    if beside:
         return min(beside, key=gap)
     for each in neighbours:
         is_shortly_before = each.entity.start < detail.start and gap(each) < _PARAGRAPH
