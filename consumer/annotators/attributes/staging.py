@@ -8,7 +8,7 @@ from notesieve.consumer.results import Attribute, Entity
 
 # A scanner reads 1 as l or I, and 0 as O. The patterns read lower-case text.
 _CATEGORY = re.compile(
-    r"""(?P<prefix>(?:[yram]{0,2}[cp]|[yru])?(?:\(m\))?)[ .]{0,2}(?:
+    r"""(?P<prefix>(?:[yram]{0,2}[cp]|[yru]|y?mr)?(?:\(m\))?)[ .]{0,2}(?:
         t\ ?(?P<t>is|a|x|[0o]|[1-4li](?:mic?|[a-d][1-3]?)?)
       | n\ ?(?P<n>x|[0o]|[1-3li](?:mic?|\ ?\(mic?\)|[a-c])?)
       | m\ ?(?P<m>x|[0o]|[1li][a-d]?)
@@ -20,7 +20,7 @@ _GROUP = re.compile(rf"(?<![a-z\d])(?P<numeral>{_ROMAN}|[0-4])[ -]?(?P<letter>is
 _WORDED_NUMBERS = {"one": "1", "two": "2", "three": "3", "four": "4"}
 _NUMERALS = {"0": "0", "1": "I", "2": "II", "3": "III", "4": "IV"}
 _DIGITS = {numeral: digit for digit, numeral in _NUMERALS.items()}
-_BEFORE_GROUP = re.compile(r"stag(?:e|ing)|figo|group|ajcc|iss\b")
+_BEFORE_GROUP = re.compile(r"stag(?:e|ing)|stg|figo|group|ajcc|iss\b")
 # A form can print the letter in the field's name, as in "Primary tumor (pT): 2a".
 _FIELD_OF_CATEGORY = re.compile(r"(?<![a-z])(y?[cp]?[tnm])(?:\)|\ stage|\ category)?[:= .]{1,4}\Z")
 _OTHER_SCALES = re.compile(r"clark|level|bclc|child|binet|rai\b|dukes|breslow")
@@ -56,7 +56,7 @@ def stage_attributes(entity: Entity, lower: str) -> list[Attribute]:
     before = lower[max(0, entity.start - _FIELD) : entity.start]
     if text[:1].isdigit() and (field := _FIELD_OF_CATEGORY.search(before)):
         text = field[1] + text
-    codes = list(_categories(text))
+    codes = list(_categories(text.replace("ajcc", " ")))
     facts = {}
     for name in "tnm":
         values = {name.upper() + _mended(code[name]) for code in codes if code[name]}
@@ -101,7 +101,8 @@ def _group(text: str, before: str) -> str | None:
     group = _GROUP.match(rest) if announced else _GROUP.fullmatch(rest)
     if group is None or _ALTERNATIVE.match(rest, group.end()):
         return None
-    if not announced and group["numeral"].strip("iv") and not _BEFORE_GROUP.search(before):
+    # L1 is lymphatic invasion, and not a scanned II.
+    if not announced and group["numeral"].strip("iv") and (rest == "l1" or not _BEFORE_GROUP.search(before)):
         return None
     letter = group["letter"] or ""
     return _roman(group["numeral"]) + (letter if letter == "is" else letter.upper())

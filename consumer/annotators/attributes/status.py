@@ -29,7 +29,6 @@ def status_evidence(tokens: Tokens, subject: Subject) -> tuple[list[str], list[i
         edge = near + step * (listed + 1)
         features += [
             f"{side} next {words[at + step]}",
-            f"{side} shape {shape[:3]}",
             f"{side} edge {words[edge]}",
             f"{side} edge {words[edge]} {words[edge + step]}",
             f"{side} edge {shape[listed : listed + 2]} {label}",
@@ -44,7 +43,6 @@ def status_evidence(tokens: Tokens, subject: Subject) -> tuple[list[str], list[i
             if rank == 0:
                 features.append(f"{side} first event {words[token]} {bool(crossed)}")
             cues.append(token)
-    features += [f"around {symbol} {symbols.count(symbol, max(0, at - 40), at + 40) > 2}" for symbol in "ctuf"]
     return features + _features_of_layout(tokens, first), sorted(cues, key=lambda token: abs(token - at))
 
 
