@@ -54,7 +54,7 @@ class Places:
             for each in mentions
             if each.origin and (each.is_named or LEAD * counts.get(each.origin, 0) > most)
         ]
-        if votes:
+        if votes or any(each.origin in counts for each in mentions):
             return elect(votes)
         # No mention says where it is, so the site is the organ that the note is about, if it is about one.
         spread_to = {stated(each.entity, "site") for each in mentions if each.has_spread}
@@ -62,7 +62,7 @@ class Places:
             (each.entity for each in mentions if each.family and not each.family.apart and not each.has_spread), None
         )
         votes = elect([Vote(organ, count, typed) for organ, count in counts.items()]) if typed else []
-        return [vote for vote in votes if vote.value not in spread_to]
+        return [vote for vote in votes if vote.weight > 1 and vote.value not in spread_to]
 
     def _sides_of_specimens(self, organ: str, words: Sequence[str]) -> Iterator[str]:
         """The sides in such words as `left mastectomy`, `right lung mass` and `Laterality: right`."""

@@ -1,6 +1,6 @@
 """Settles a field by the votes of the entities that state it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ def stated(entity: Entity, name: str) -> str | None:
 
 def elect(votes: Sequence[Vote], is_narrower: Callable[[str, str], bool] | None = None) -> list[Vote]:
     """The votes for the clear winner, or none. A value gives way to a narrower one, as T1 does to T1c."""
-    totals: dict[str, float] = Counter()
+    totals: dict[str, float] = defaultdict(float)
     for vote in votes:
         totals[vote.value] += vote.weight
     if is_narrower:

@@ -87,6 +87,7 @@ def test_a_note_with_no_tumour_of_the_patients_has_no_summary(annotate, note):
         ("Metastatic {H:adenocarcinoma} of the lung.", "site=lung morphology=8140/3"),
         ("Left lung, wedge resection: {H:melanoma}.", "morphology=8720/3"),
         ("Right axillary lymph node: {H:invasive lobular carcinoma}.", "site=breast morphology=8520/3"),
+        ("Had {H:melanoma}.\n\n\nNo ocular implants.", "morphology=8720/3"),
         ("New {T:brain metastases}.", ""),
     ],
 )
