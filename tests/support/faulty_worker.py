@@ -76,7 +76,7 @@ def poisoned_reader(decode_record):
     def wrapped(data):
         if data and b"POISON-READ" in data and "TEST_CURED" not in os.environ:
             strike("KILL", "")
-        return decode_record(data)
+        return decode_record(data, **options)
 
     return wrapped
 
