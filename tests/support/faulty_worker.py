@@ -73,7 +73,7 @@ def poisoned(process):
 
 
 def poisoned_reader(decode_record):
-    def wrapped(data):
+    def wrapped(data, **options):
         if data and b"POISON-READ" in data and "TEST_CURED" not in os.environ:
             strike("KILL", "")
         return decode_record(data, **options)
