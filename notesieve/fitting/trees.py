@@ -61,18 +61,18 @@ def distilled_tree(unlabelled: Floats, seed: int) -> Grower:
     def grower(samples: Samples) -> DecisionTreeRegressor:
         if samples.right.all() or not samples.right.any():
             return plain_tree(seed)(samples)
-        teacher = fit_teacher(samples, seed)
+        booster = fit_booster(samples, seed)
         examples = np.concatenate([samples.features, unlabelled])
         tree = DecisionTreeRegressor(max_depth=10, max_leaf_nodes=256, min_samples_leaf=10, random_state=seed)
-        return tree.fit(examples, teacher(examples))
+        return tree.fit(examples, booster(examples))
 
     return grower
 
 
-def fit_teacher(samples: Samples, seed: int) -> Callable[[Floats], Floats]:
+def fit_booster(samples: Samples, seed: int) -> Callable[[Floats], Floats]:
     booster = HistGradientBoostingClassifier(
         learning_rate=0.05,
-        max_iter=120,
+        max_iter=250,
         max_depth=4,
         max_features=0.2,
         max_bins=63,
