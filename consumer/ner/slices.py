@@ -91,10 +91,11 @@ def _tokens_of(stretches: Sequence[_Stretch], tokenizer: Tokenizer, segments: Se
     """One row for each stretch, with the offsets of its segment."""
     texts = [segments[number][max(start - _MARGIN, 0) : end + _MARGIN] for number, start, end in stretches]
     tokens = tokenize(tokenizer, texts)
-    _, start, end = np.array(stretches)[row_of(tokens.bounds)].T
+    number, start, end = np.array(stretches)[row_of(tokens.bounds)].T
+    is_last = end == np.array([len(segment) for segment in segments])[number]  # it keeps a closing token of white space
     shift = np.maximum(start - _MARGIN, 0)
     tokens = replace(tokens, word_start=tokens.word_start + shift, word_end=tokens.word_end + shift)
-    return tokens.where((start <= tokens.word_start) & (tokens.word_start < end))
+    return tokens.where((start <= tokens.word_start) & ((tokens.word_start < end) | is_last))
 
 
 def _joined(parts: Sequence[Tokens] | Sequence[Spans]) -> list[np.ndarray]:
