@@ -14,7 +14,7 @@ demo: $(LIGHT)
 	$(BIN)/notesieve demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(TESTS)
 
 test-gpu: $(INSTALLED)
 	$(BIN)/pytest -m gpu tests/consumer/ner
