@@ -169,9 +169,7 @@ def _assertions(title: str, caption: str, scores: AssertionScores) -> Table:
 
 def _attributes(scores: AttributeScores) -> Table:
     opposite = percent(scores.opposite)
-    caption = (
-        f"On found entities. Results of the opposite sign: {opposite.text} ({opposite.counts or 'none'})."
-    )
+    caption = f"On found entities. Results of the opposite sign: {opposite.text} ({opposite.counts or 'none'})."
     return Table("Attributes", caption, _SCORES, [[Row(name, _scores(each)) for name, each in scores.by_name.items()]])
 
 
