@@ -61,6 +61,7 @@ class Intake:
         if not self._topic_is_the_same():
             return None
         self._learn_progress()
+        self._skip_what_is_done()
         self._report_lag()
         if self._unknown or not self._held:
             return None
@@ -146,6 +147,17 @@ class Intake:
             log.error("notes_topic_replaced", topic=self._topic, partition=committed.partition)
             return _Progress(None, Mark(topic_id=topic_id))
         return _Progress(committed.offset if committed.offset >= 0 else None, replace(mark, topic_id=topic_id))
+
+    def _skip_what_is_done(self) -> None:
+        """The client looks up a new partition's offset by itself, and can start at the beginning despite one."""
+        for number, progress in self._progress.items():
+            if not progress.inherited or progress.position is None:
+                continue
+            first = next((record.offset for record in self._held if record.partition == number), progress.position)
+            if first < progress.position <= self._watermarks(number)[1]:  # beyond the end, the log was cut short
+                log.warning("fetched_before_commit", partition=number, offset=first, committed=progress.position)
+                self._consumer.seek(TopicPartition(self._topic, number, progress.position))
+                self._hold([record for record in self._held if record.partition != number])
 
     def _watermarks(self, partition: int) -> tuple[int, int]:
         """As of the last fetch, and negative before the first."""
