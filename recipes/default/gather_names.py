@@ -1,7 +1,7 @@
 """Gathers names by type, for training to swap in and the noise filter to know.
 
-Usage: gather_names.py VOCABULARIES OUT. The lists in `names/` are joined by what the open vocabularies call drugs,
-genes, tumours, diseases, procedures and tests, and by the abbreviations that stand for any of those.
+Usage: gather_names.py VOCABULARIES OUT [CORPUS…]. The lists in `names/` are joined by what the open vocabularies call
+drugs, genes, tumours, diseases and procedures, by the abbreviations that stand for those, and by any corpus's mentions.
 """
 
 import csv
@@ -10,6 +10,8 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+
+from notesieve.corpora import read_corpus
 
 OWN_NAMES = Path(__file__).parent / "names"
 
@@ -23,13 +25,18 @@ _MORPHOLOGY = re.compile(r"(?i)(oma|leukemia)$")
 _OPERATION = re.compile(r"(ectomy|otomy|ostomy|plasty|pexy|rrhaphy|centesis|biopsy|transplantation|repair)$")
 
 
-def main(vocabularies: Path, out: Path) -> None:
+def main(vocabularies: Path, out: Path, *corpora: Path) -> None:
     names = {path.stem: set(path.read_text().splitlines()) for path in OWN_NAMES.glob("*.txt")}
     for label, name in _catalogued(vocabularies):
         if _PLAIN.fullmatch(name) and not _CATALOGUE_WORDS.search(name):
             names[label].add(name if label == "biomarker" else _as_in_a_sentence(name))
     for label, abbreviation in list(_abbreviations(vocabularies, names)):
         names[label].add(abbreviation)
+    for note in (note for corpus in corpora for note in read_corpus(corpus).notes):
+        for mention in note.mentions:
+            name = note.text[mention.start : mention.end]
+            if mention.label in names and _PLAIN.fullmatch(name):
+                names[mention.label].add(name.lower() if name.isupper() and len(name) > 8 else _as_in_a_sentence(name))
     out.mkdir(parents=True, exist_ok=True)
     for label, listed in names.items():
         (out / f"{label}.txt").write_text("".join(f"{name}\n" for name in sorted(listed)))
