@@ -58,6 +58,7 @@ NOT_CUES = "w" + "".join(set(_OTHER_LETTERS.values()) - {"."})
 # A removed name, or what a word processor leaves inside a word.
 _NOISE = re.compile(r"\[\*\*[^\]]{0,80}\]|[-\xad‐](?<=[a-z]{2}.)[\r\n]\s*(?=[a-z])|[\xad\u200b-\u200d\ufeff]")
 
+_BROKEN_WORD, _LONGEST_HALF = re.compile(r"\b[a-z]{2,}[-\xad‐] *\r?\n *\Z"), 24
 _NAIVE = re.compile(r"[- ]na[iï]ve\Z")
 
 
@@ -81,7 +82,9 @@ class Reader:
         if lead:
             words += find_words(lead)
         for start, end, _ in spans:
-            words += _words(lower[at:start])
+            # The model may take the tail of "nega-/tive" for an entity. That word is still read, whole and after it.
+            broken = _BROKEN_WORD.search(lower, max(at, start - _LONGEST_HALF), start)
+            words += _words(lower[at : broken.start() if broken else start])
             name = _NAIVE.sub(" naive", lower[start:end]).split() or [""]
             if negators.isdisjoint(name):
                 words.append(ENTITY)
@@ -89,7 +92,7 @@ class Reader:
                 before, name, after = _peeled(name, negators)
                 words += (*before, ENTITY, *after)
             heads.append(name[-1])
-            at = end
+            at = broken.start() if broken else end
         words += _words(lower[at:stop])
         words += [EDGE] * MARGIN
         words = self._phrases.joined(words)

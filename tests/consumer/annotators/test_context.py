@@ -131,3 +131,7 @@ def test_any_spans_of_any_text_get_one_answer_each(context, text, data):
     mentions = tuple(Mention(start, end, "problem") for start, end in zip(cuts[::2], cuts[1::2], strict=False))
     result = context.annotate(AnnotatedNote("n", "test", text, mentions).as_result())
     assert len(result.entities) == len(mentions)
+
+
+def test_a_cue_that_a_line_end_broke_holds_where_its_tail_is_taken_for_an_entity(context):
+    assert describe(context, "The scan is nega-\n[tive] for [embolism].")[1][0] == "absent"
