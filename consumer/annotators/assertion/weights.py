@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Self, get_args
 
@@ -21,6 +21,7 @@ OTHER_LABELS = "?"  # those that the weights were not fitted on
 Table = Mapping[str, Mapping[str, Mapping[str, Sequence[int]]]]
 
 _FORMAT = 1
+_AT_ONCE = 4096  # entities, which bounds the memory that one very long note takes
 _UNKNOWN = 0  # the row of every feature that has no weight
 
 
@@ -45,10 +46,17 @@ class Weights:
 
     def decide(self, of_note: Iterable[Evidence]) -> list[Assertion]:
         """For each entity, the assertion to which its features add the most."""
+        rest = iter(of_note)
+        assertions: list[Assertion] = []
+        while decided := self._decide(islice(rest, _AT_ONCE)):
+            assertions += decided
+        return assertions
+
+    def _decide(self, some: Iterable[Evidence]) -> list[Assertion]:
         rows: list[int] = []
         columns: list[int] = []
         firsts = []  # where each entity's rows begin
-        for label, features in of_note:
+        for label, features in some:
             firsts.append(len(rows))
             rows += map(self._row_of.get, features, repeat(_UNKNOWN))
             columns += [self._column_of.get(label, self._of_other_labels)] * len(features)

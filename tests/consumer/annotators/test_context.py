@@ -135,3 +135,8 @@ def test_any_spans_of_any_text_get_one_answer_each(context, text, data):
 
 def test_a_cue_that_a_line_end_broke_holds_where_its_tail_is_taken_for_an_entity(context):
     assert describe(context, "The scan is nega-\n[tive] for [embolism].")[1][0] == "absent"
+
+
+def test_a_long_note_is_decided_in_slices_with_the_same_answers(context, monkeypatch):
+    monkeypatch.setattr("notesieve.consumer.annotators.assertion.weights._AT_ONCE", 2)
+    assert_as_marked(context, "No [-fever]. Has a [cough]. Denies [-chills]. Has [gout]. No [-rash].")
