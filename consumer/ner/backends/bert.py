@@ -39,6 +39,7 @@ class Bert:
     embedding_norm: Affine
     layers: tuple[Layer, ...]
     classifier: Affine
+    activation: str  # "gelu" or "relu"
     heads: int
     epsilon: float
 
@@ -87,17 +88,17 @@ def read_bert(model: NerModel) -> Bert:
     family = config.get("model_type")
     if family not in _FAMILIES:
         raise Unsupported(f"the architecture {family!r} is not one of {', '.join(_FAMILIES)}")
-    if config.get("hidden_act", config.get("activation")) != "gelu":
-        raise Unsupported("the model's activation is not GELU")
+    if (activation := config.get("hidden_act", config.get("activation"))) not in ("gelu", "relu"):
+        raise Unsupported("the model's activation is neither GELU nor ReLU")
     if config.get("position_embedding_type", "absolute") != "absolute":
         raise Unsupported("the model's positions are not absolute")
     try:
-        return _arrange(model, family)
+        return _arrange(model, family, activation)
     except (KeyError, TypeError, SafetensorError) as error:
         raise Unsupported(f"the weights have unexpected names or number types ({error})") from error
 
 
-def _arrange(model: NerModel, family: str) -> Bert:
+def _arrange(model: NerModel, family: str, activation: str) -> Bert:
     prefix, (layer_name, projections, rest) = _FAMILIES[family]
     stored = _StoredWeights(model.folder, prefix)
 
@@ -120,6 +121,7 @@ def _arrange(model: NerModel, family: str) -> Bert:
             layer(layer_name.format(index)) for index in range(config.get("num_hidden_layers") or config["n_layers"])
         ),
         classifier=affine("classifier"),
+        activation=activation,
         heads=config.get("num_attention_heads") or config["n_heads"],
         epsilon=config.get("layer_norm_eps", 1e-12),
     )

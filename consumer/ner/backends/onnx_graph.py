@@ -23,7 +23,7 @@ def build_graph(bert: Bert, weight_bits: int | None) -> ModelProto:
         query, key, value = graph.split_in_three(graph.linear(hidden, layer.query_key_value))
         attended = graph.op("MultiHeadAttention", query, key, value, domain=_FUSED, num_heads=bert.heads)
         hidden = graph.add_and_norm(graph.linear(attended, layer.attention_out), hidden, layer.attention_norm)
-        expanded = graph.op("Gelu", graph.linear(hidden, layer.expand), domain=_FUSED)
+        expanded = graph.activate(graph.linear(hidden, layer.expand), bert.activation)
         hidden = graph.add_and_norm(graph.linear(expanded, layer.contract), hidden, layer.output_norm)
     return graph.finish(graph.float_linear(hidden, bert.classifier))
 
@@ -51,6 +51,9 @@ class _Graph:
         outputs = [f"{value}.{part}" for part in range(3)]
         self._nodes.append(helper.make_node("Split", [value], outputs, axis=-1, num_outputs=3))
         return outputs
+
+    def activate(self, value: str, activation: str) -> str:
+        return self.op("Gelu", value, domain=_FUSED) if activation == "gelu" else self.op("Relu", value)
 
     def add_and_norm(self, value: str, residual: str, norm: Affine) -> str:
         # Two operators, because the runtime's fused SkipLayerNormalization is three times slower than they are.
