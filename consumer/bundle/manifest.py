@@ -19,8 +19,9 @@ CALIBRATION_NOTES_FILE = "calibration_notes.safetensors"
 # This lists the bundles that a repaired one came from. They have its model and features, so their reviews still count.
 LINEAGE_FILE = "lineage.json"
 
-# The model's folder holds these two beside the files of a Hugging Face model.
+# The model's folder holds these beside the files of a Hugging Face model.
 NER_FOLDER = "ner"
+DEFINITIONS_FILE = "definitions.json"
 LEXICON_FILE = "lexicon.safetensors"
 TRAINING_NOTES_FILE = "training_notes.safetensors"
 

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from notesieve.consumer.bundle.definitions import stored_definitions
 from notesieve.consumer.bundle.manifest import (
+    DEFINITIONS_FILE,
     FORMAT_VERSION,
     LEXICON_FILE,
     MANIFEST_FILE,
@@ -21,6 +23,7 @@ from notesieve.consumer.ner.model import NerModel, file_sha256, locate
 from notesieve.consumer.noise.features import Featurizer
 from notesieve.consumer.noise.lexicon import Lexicon
 from notesieve.consumer.noise.tree import Tree
+from notesieve.shared.definitions import Definitions
 from notesieve.shared.errors import BundleError
 
 DEFAULT_BUNDLE = Path(__file__).parent.parent / "default_bundle"
@@ -34,6 +37,7 @@ class Bundle:
     featurizer: Featurizer
     tree: Tree
     probe: Probe
+    definitions: Definitions  # one for each label, and empty where the bundle has none
 
     @classmethod
     def open(cls, folder: Path | None = None) -> "Bundle":
@@ -51,7 +55,10 @@ class Bundle:
         lexicon_file = f"{NER_FOLDER}/{LEXICON_FILE}"
         lexicon = Lexicon.read(folder / lexicon_file) if lexicon_file in manifest.files else None
         featurizer = Featurizer(manifest.labels, manifest.density, lexicon)
-        return cls(folder, manifest, model, featurizer, tree, Probe.read(folder / PROBE_FILE))
+        probe = Probe.read(folder / PROBE_FILE)
+        definitions_file = f"{NER_FOLDER}/{DEFINITIONS_FILE}"
+        defined = stored_definitions(folder / definitions_file) if definitions_file in manifest.files else Definitions()
+        return cls(folder, manifest, model, featurizer, tree, probe, defined.of(manifest.labels))
 
     @property
     def id(self) -> str:
