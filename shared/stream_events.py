@@ -6,10 +6,12 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, PlainSerializer, WithJsonSchema
 
+from notesieve.shared.definitions import Definitions
 from notesieve.shared.events import Answer, EntityEvent, Event, Verdict
 
 # Why a readable note can become a dead letter. The reasons for unreadable ones are `notesieve.shared.feeds.Reason`.
 WorkerReason = Literal["processing_failed", "crashed", "result_too_large"]
+FactKind = Literal["attribute", "concept"]
 
 # pydantic would write the URL-safe alphabet, which most languages' default decoders misread.
 Base64 = Annotated[
@@ -68,6 +70,23 @@ class AuditEvent(Event):
     snippet_end: int = Field(description="Where the entity ends in `snippet`, exclusive.")
     features: dict[str, float]
     sampling_rate: float = Field(gt=0, le=1, description="The chance that this entity had of being sampled.")
+    definitions: Definitions | None = Field(default=None, description="The types of `bundle`, and what they mean.")
+
+
+class Correction(Event):
+    """The entity as the reviewer would have it. What was right is repeated."""
+
+    label: str = Field(description="The right type.")
+    start: int = Field(description="Where the right span starts in the note's text, in code points.")
+    end: int = Field(description="Where it ends, exclusive.")
+
+
+class FactAnswer(Event):
+    """A reviewer's answer for one of an entity's attributes or concepts."""
+
+    kind: FactKind
+    name: str = Field(description="The attribute's `name`, or the concept's `system`.")
+    right: bool
 
 
 class FeedbackEvent(Event):
@@ -78,3 +97,7 @@ class FeedbackEvent(Event):
     reviewer: str
     time: datetime
     answer: Answer
+    correction: Correction | None = Field(default=None, description="Only with `wrong_span` or `wrong_label`.")
+    facts: list[FactAnswer] = Field(
+        default=[], description="Only with `right`: its attributes and then its concepts, in the audit event's order."
+    )
