@@ -10,7 +10,7 @@ calibration=("$corpora"/{clinical,wards}/calibration.jsonl)
 python "$here/gather_names.py" "$vocabularies" "$work/listed-names"
 notesieve train "${labelled[@]}" --encoder answerdotai/ModernBERT-base --names "$work/listed-names" --swap-share 0.12 \
   --roughen 0.05 --epochs 2 --batch-tokens 1024 --learning-rate 1e-4 --warm-up 0.06 --out "$work/teacher"
-notesieve fit "${calibration[@]}" --ner "$work/teacher" --out "$work/large"
+notesieve fit "${calibration[@]}" --ner "$work/teacher" --definitions "$here/definitions.toml" --out "$work/large"
 
 # The small model learns the task from clean notes first, and then from all the notes and the large model.
 notesieve train "$corpora/clinical/train.jsonl" "$here/notes.jsonl" --names "$here/names" --epochs 8 --out "$work/pupil"
@@ -20,4 +20,4 @@ notesieve train "${labelled[@]}" "$here/notes" --encoder "$work/pupil" --names "
   --teacher "$work/teacher" --unlabelled "$work/passages.jsonl" \
   --epochs 4 --batch-tokens 1024 --learning-rate 2.5e-4 --warm-up 0.05 --out "$work/student"
 notesieve fit "${calibration[@]}" --ner "$work/student" --unlabelled "$corpora/unlabelled/notes.jsonl" \
-  --out consumer/default_bundle
+  --definitions "$here/definitions.toml" --out consumer/default_bundle
