@@ -7,8 +7,11 @@ from pathlib import Path
 
 from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import placed_lines, read_text
+from notesieve.corpora.report import Caveat, ReadingReport
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Assertion
+
+UNCHECKED = "UNCHECKED"  # the type of the mark that a sample's note bears until someone has labelled it
 
 _SPAN = re.compile(r"(T\S+)\s+(\S+)\s+(\d{1,12}\s+\d{1,12}(?:;\s*\d{1,12}\s+\d{1,12})*)(?:\s(.*))?")
 _EVENT = re.compile(r"(E\S+)\s+\S+:(T\S+)")
@@ -25,11 +28,14 @@ _ASSERTIONS: dict[str, Assertion] = {
 }
 
 
-def read_brat(annotation_files: Sequence[Path]) -> Iterator[CorpusDraft]:
+def read_brat(annotation_files: Sequence[Path], report: ReadingReport) -> Iterator[CorpusDraft]:
     """The files are read together: an unmarked span is `present` only in a corpus that marks polarity somewhere."""
     spans_of = {path: _read_spans(path) for path in annotation_files}
     marks_polarity = any(span.assertion for spans in spans_of.values() for span in spans)
     for path, spans in spans_of.items():
+        if mark := next((span for span in spans if span.label == UNCHECKED), None):
+            report.add(Caveat.UNCHECKED, mark.place)
+            continue
         if marks_polarity:
             spans = [replace(span, assertion=span.assertion or "present") for span in spans]
         yield CorpusDraft(path.stem, path.absolute().parent.name, read_text(path.with_suffix(".txt")), spans)

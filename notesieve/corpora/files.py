@@ -5,9 +5,16 @@ import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.text import decode
+
+Model = TypeVar("Model", bound=BaseModel)
+
+DRAWN_FILE = "drawn.json"  # lists a sample's notes, and is no part of the corpus that it becomes
 
 _GZIP_MAGIC = b"\x1f\x8b"
 # Not str.splitlines, which also breaks at form feeds and other characters that a note can hold.
@@ -32,6 +39,17 @@ def placed_lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
     """Each line after its place, which is how errors and reports name it."""
     for number, line in enumerate(_LINE_END.split(text), 1):
         yield f"{path}:{number}", line.lstrip("\ufeff")  # files joined with `cat` keep their marks
+
+
+def validated(model: type[Model], fields: object, place: str) -> Model:
+    """The error names the first field at fault, and holds none of its content."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        cause = "should be a JSON object" if problem["type"] == "model_type" else problem["msg"]
+        raise CorpusError(f"{place}: {field or 'a note'}: {cause}") from None
 
 
 def corpus_name(path: Path) -> str:

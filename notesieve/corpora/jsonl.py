@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
 from notesieve.consumer.results import Attribute
 from notesieve.corpora.drafts import CorpusDraft, DraftSpan
-from notesieve.corpora.files import corpus_name
+from notesieve.corpora.files import corpus_name, validated
+from notesieve.corpora.label_studio import Submission, is_task, read_task
 from notesieve.corpora.report import ReadingReport
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Assertion, encodable
@@ -45,9 +46,12 @@ class _Note(BaseModel):
     lookalikes: list[_Span] | None = None
 
 
-def read_jsonl(path: Path, text: str, report: ReadingReport) -> Iterator[CorpusDraft]:
+def read_jsonl(path: Path, text: str, report: ReadingReport) -> Iterator[CorpusDraft | Submission]:
     name = corpus_name(path)
     for number, (place, fields) in enumerate(_objects(path, text), 1):
+        if isinstance(fields, dict) and is_task(fields):
+            yield from read_task(fields, place, name, report)
+            continue
         if isinstance(fields, dict) and fields.keys() >= {"result_id", "verdict"}:
             # Strong events with their text are a fair start for annotation. Weak ones would repeat each note.
             if fields["verdict"] != "strong" or fields.get("text") is None:
@@ -56,13 +60,7 @@ def read_jsonl(path: Path, text: str, report: ReadingReport) -> Iterator[CorpusD
                     "needs each note once, with its text and with entities that were checked"
                 )
             report.events += 1
-        try:
-            note = _Note.model_validate(fields)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            field = ".".join(map(str, problem["loc"]))
-            cause = "should be a JSON object" if problem["type"] == "model_type" else problem["msg"]
-            raise CorpusError(f"{place}: {field or 'a note'}: {cause}") from None
+        note = validated(_Note, fields, place)
         yield CorpusDraft(
             note.note_id or f"{name}-{number}",
             note.source or name,

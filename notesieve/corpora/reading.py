@@ -7,9 +7,10 @@ from pathlib import Path
 from notesieve.corpora.brat import read_brat
 from notesieve.corpora.conll import DOCUMENT_START, TOKEN, read_conll
 from notesieve.corpora.drafts import CorpusDraft
-from notesieve.corpora.files import placed_lines, read_text
+from notesieve.corpora.files import DRAWN_FILE, placed_lines, read_text
 from notesieve.corpora.flatten import flatten
 from notesieve.corpora.jsonl import read_jsonl
+from notesieve.corpora.label_studio import Submission, one_for_each_task
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.corpora.pubtator import PASSAGE, read_pubtator
 from notesieve.corpora.report import ReadingReport
@@ -28,18 +29,22 @@ class Corpus:
 def read_corpus(path: Path, types: Mapping[str, str] | None = None) -> Corpus:
     """Read a file or a folder. `types` maps each type to keep to its new name; None keeps all as they are."""
     report = ReadingReport()
-    drafts = _read_folder(path, report) if path.is_dir() else _read_file(path, report)
+    found = list(_read_folder(path, report) if path.is_dir() else _read_file(path, report))
+    drafts = [each for each in found if isinstance(each, CorpusDraft)]
+    drafts += one_for_each_task((each for each in found if isinstance(each, Submission)), report)
     notes = tuple(flatten(draft, types, report) for draft in drafts)
     if not notes:
-        raise CorpusError(f"{path}: no notes in JSON Lines, brat, CoNLL or PubTator")
+        if report.counts:
+            raise CorpusError(f"{path}: no note has been labelled yet: {'; '.join(report.lines())}")
+        raise CorpusError(f"{path}: no notes in JSON Lines, Label Studio's JSON, brat, CoNLL or PubTator")
     return Corpus(notes, report)
 
 
-def _read_folder(folder: Path, report: ReadingReport) -> Iterator[CorpusDraft]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and not _is_hidden(path.relative_to(folder)))
+def _read_folder(folder: Path, report: ReadingReport) -> Iterator[CorpusDraft | Submission]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and not _is_aside(path.relative_to(folder)))
     if annotation_files := [path for path in files if path.suffix == ".ann"]:
         read = {*annotation_files, *(path.with_suffix(".txt") for path in annotation_files)}
-        yield from read_brat(annotation_files)
+        yield from read_brat(annotation_files, report)
     else:
         read = {path for path in files if _suffix(path) in _CORPUS_SUFFIXES and path.stem.upper() != "README"}
         for path in sorted(read):
@@ -47,9 +52,9 @@ def _read_folder(folder: Path, report: ReadingReport) -> Iterator[CorpusDraft]:
     report.skipped_files += [path for path in files if path not in read]
 
 
-def _read_file(path: Path, report: ReadingReport) -> Iterator[CorpusDraft]:
+def _read_file(path: Path, report: ReadingReport) -> Iterator[CorpusDraft | Submission]:
     if path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").is_file()):
-        return read_brat([path.with_suffix(".ann")])
+        return read_brat([path.with_suffix(".ann")], report)
     text = read_text(path)
     lines = ((place, line.strip()) for place, line in placed_lines(path, text))
     place, first = next(((place, line) for place, line in lines if line and not line.startswith("#")), ("", ""))
@@ -70,5 +75,6 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _is_hidden(path: Path) -> bool:
-    return any(part.startswith(".") for part in path.parts)
+def _is_aside(path: Path) -> bool:
+    """Returns whether the file is hidden, or only describes a corpus."""
+    return path.name == DRAWN_FILE or path.suffix == ".conf" or any(part.startswith(".") for part in path.parts)

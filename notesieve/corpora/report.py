@@ -14,26 +14,39 @@ class Irregularity(Enum):
     RECOUNTED = "counted in other units or line ends, moved onto the quoted text"
     PADDED = "with space at an edge, trimmed"
     INSIDE_WORD = "starting or ending inside a word, kept"
+    UNTYPED = "with no type, left out"
+
+
+class Caveat(Enum):
+    """What a user should know of a note that comes from a labelling tool."""
+
+    UNSUBMITTED = "tasks that nobody has submitted, left out"
+    SKIPPED = "tasks that were skipped or rejected, left out"
+    UNCHECKED = "notes that still have their UNCHECKED mark, left out"
+    DISPUTED = "tasks whose annotations differ, read from the ground truth or else the latest"
+    PREFILLED = "warning: notes that were pre-filled, so that scores on them flatter the model that filled them"
+    UNTIMED = "warning: pre-filled notes with no time spent in the editor, which may be mere copies of predictions"
 
 
 @dataclass
 class ReadingReport:
     types: Counter[str] = field(default_factory=Counter)  # every span in the files, by the files' own type names
     unselected: int = 0  # spans of types that were not asked for
-    counts: Counter[Irregularity] = field(default_factory=Counter)
-    first_places: dict[Irregularity, str] = field(default_factory=dict)
+    counts: Counter[Irregularity | Caveat] = field(default_factory=Counter)
+    first_places: dict[Irregularity | Caveat, str] = field(default_factory=dict)
     skipped_files: list[Path] = field(default_factory=list)  # in a folder, and no part of the corpus
     events: int = 0  # notes that are notesieve's own strong events
 
-    def add(self, irregularity: Irregularity, place: str) -> None:
+    def add(self, irregularity: Irregularity | Caveat, place: str) -> None:
         self.counts[irregularity] += 1
         self.first_places.setdefault(irregularity, place)
 
     def lines(self) -> list[str]:
         lines = [f"spans of types that were not selected: {self.unselected:,}"] if self.unselected else []
         lines += [
-            f"spans {kind.value}: {self.counts[kind]:,} (first at {self.first_places[kind]})"
-            for kind in Irregularity
+            f"{subject}{kind.value}: {self.counts[kind]:,} (first at {self.first_places[kind]})"
+            for subject, kinds in (("spans ", list(Irregularity)), ("", list(Caveat)))
+            for kind in kinds
             if self.counts[kind]
         ]
         if self.skipped_files:
