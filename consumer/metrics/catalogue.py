@@ -3,8 +3,7 @@
 A series is created at 0 before it can be counted, since `rate()` can't see the step by which a series first appears.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, product
 from typing import TypeVar, get_args
 
@@ -13,8 +12,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from notesieve.consumer.bundle import PROBABILITY_BUCKETS
 from notesieve.consumer.events import VERDICTS
 from notesieve.consumer.metrics.feeds import OTHER, feed_names, feed_of
+from notesieve.consumer.metrics.tally import Tally
 from notesieve.consumer.pipeline import Pipeline
-from notesieve.consumer.results import Entity, Result
 from notesieve.shared.feeds import Reason
 from notesieve.shared.stream_events import WorkerReason
 
@@ -115,31 +114,22 @@ class Metrics:
             for bound, share in zip(PROBABILITY_BUCKETS, accumulate(reference.probability_shares), strict=True):
                 self.reference_probability.labels(label, bundle.id, str(bound)).set(share)
 
-    def count_results(self, results: Sequence[Result]) -> None:
+    def count_results(self, tally: Tally) -> None:
         bundle = self._bundles[-1]
-        feeds = [feed_of(result.note.source, self._feeds) for result in results]
-        # Finding a series costs more than adding to it, so each is found once a batch.
-        probabilities: dict[tuple[str, str, str], list[float]] = defaultdict(list)
-        facts: dict[tuple[str, str, str], int] = defaultdict(int)
-        for result, feed in zip(results, feeds, strict=True):
-            for entity in result.entities:
-                if entity.origin == "terms":  # its probability is the site's say-so, and no estimate
-                    self.term_entities.labels(entity.label, entity.verdict, bundle, feed).inc()
-                    continue
-                probabilities[entity.label, entity.verdict, feed].append(entity.probability)
-                for fact in _facts_of(entity):
-                    facts[fact, entity.label, feed] += 1
-        for (fact, label, feed), number in facts.items():
+        for (label, verdict, feed), number in tally.term_entities.items():
+            self.term_entities.labels(label, verdict, bundle, feed).inc(number)
+        for (fact, label, feed), number in tally.facts.items():
             self.with_fact.labels(fact, label, bundle, feed).inc(number)
-        for (label, verdict, feed), values in probabilities.items():
+        for (label, verdict, feed), values in tally.probabilities.items():
             self.entities.labels(label, verdict, bundle, feed).inc(len(values))
             self.expected_false.labels(label, verdict, bundle, feed).inc(max(len(values) - sum(values), 0))
             observe = self.probability.labels(label, bundle, feed).observe
             for value in values:
                 observe(value)
-        for result, feed in zip(results, feeds, strict=True):
-            self.tokens.labels(bundle, feed).inc(result.tokens)
-            self.notes.labels("retracted" if result.note.status == "retracted" else "processed", feed).inc()
+        for feed, number in tally.tokens.items():
+            self.tokens.labels(bundle, feed).inc(number)
+        for (outcome, feed), number in tally.notes.items():
+            self.notes.labels(outcome, feed).inc(number)
 
     def count_dead_letter(self, reason: str, source: str | None) -> None:
         self.dead_letters.labels(reason).inc()
@@ -163,13 +153,6 @@ class Metrics:
         if "bundle" in labels:
             self._by_bundle.append(metric)
         return metric
-
-
-def _facts_of(entity: Entity) -> Iterator[str]:
-    if entity.verdict == "strong" and entity.concepts:
-        yield "concept"
-    if entity.verdict == "strong" and any(attribute.name == "result" for attribute in entity.attributes):
-        yield "result"
 
 
 def _start_at_zero(metric: Counter | Histogram, *values: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 import time
 
 from notesieve.consumer.metrics import Metrics
+from notesieve.consumer.metrics.tally import Tally
 from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.consumer.worker.decode import Decoded
 from notesieve.consumer.worker.infer import Inferred
@@ -14,7 +15,13 @@ log = get_logger(__name__)
 
 
 def count(
-    metrics: Metrics, batch: Batch, decoded: Decoded, inferred: Inferred, outputs: Outputs, watch: Stopwatch
+    metrics: Metrics,
+    batch: Batch,
+    decoded: Decoded,
+    inferred: Inferred,
+    outputs: Outputs,
+    watch: Stopwatch,
+    feeds: tuple[str, ...],
 ) -> None:
     now = time.time()
     for received, _ in outputs.served:
@@ -33,5 +40,8 @@ def count(
         log.warning(
             "dead_letter", reason=failure.reason, partition=failure.record.partition, offset=failure.record.offset
         )
-    metrics.count_results([result for _, result in outputs.served])
+    tally = Tally()
+    for _, result in outputs.served:
+        tally.count(result, feeds)
+    metrics.count_results(tally)
     log.debug("batch_committed", records=len(batch.records), notes=len(outputs.served), failed=len(outputs.failures))

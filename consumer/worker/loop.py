@@ -108,7 +108,7 @@ class Worker:
         with watch.stage("commit"):
             session.sink.commit(outputs.records, offsets, batch.membership)
         session.intake.release(batch, offsets)
-        count(self.metrics, batch, decoded, inferred, outputs, watch)
+        count(self.metrics, batch, decoded, inferred, outputs, watch, self.settings.feeds)
 
     def _attempt(self, batch: Batch, avro: AvroNotes, pipeline: Pipeline, session: _Session) -> None:
         try:

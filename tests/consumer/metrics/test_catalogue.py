@@ -7,6 +7,7 @@ from prometheus_client import generate_latest
 
 from notesieve.consumer.metrics import Metrics
 from notesieve.consumer.metrics.feeds import feed_of
+from notesieve.consumer.metrics.tally import Tally
 from notesieve.shared.events import Note
 
 
@@ -27,7 +28,10 @@ def test_every_series_that_a_note_can_add_to_exists_at_zero_beforehand(pipeline)
     metrics.serve(pipeline)
     before = samples(metrics)
     notes = [Note(note_id="n", text="Tamoxifen for pneumonia.", source=source) for source in ("lab-a", "unknown")]
-    metrics.count_results(pipeline.process(notes).results)
+    tally = Tally()
+    for result in pipeline.process(notes).results:
+        tally.count(result, ("lab-a",))
+    metrics.count_results(tally)
     metrics.count_dead_letter("crashed", "unknown")
     metrics.count_skipped(1)
     after = samples(metrics)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from notesieve.consumer.metrics import Metrics
+from notesieve.consumer.metrics.tally import Tally
 from notesieve.consumer.results import Attribute, Concept, Entity, Result
 from notesieve.shared.events import Note
 
@@ -10,7 +11,9 @@ MARKER = replace(Entity.given("HER2", 0, 4, "biomarker"), probability=0.75)
 def counted(pipeline, *entities):
     metrics = Metrics()
     metrics.serve(pipeline)
-    metrics.count_results([Result(Note(note_id="n", text="HER2"), entities, tokens=1)])
+    tally = Tally()
+    tally.count(Result(Note(note_id="n", text="HER2"), entities, tokens=1), feeds=())
+    metrics.count_results(tally)
     series = {"label": "biomarker", "bundle": pipeline.bundle.id, "feed": "other"}
     return lambda name, **labels: metrics.registry.get_sample_value(f"notesieve_{name}_total", series | labels)
 
