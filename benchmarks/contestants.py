@@ -16,8 +16,9 @@ from notesieve.consumer.arrays import Floats
 from notesieve.consumer.bundle import Bundle
 from notesieve.consumer.events import result_events
 from notesieve.consumer.ner.backends import Backend
-from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, resolve_device
+from notesieve.consumer.ner.backends.choose import Runtime, choose_backend
 from notesieve.consumer.ner.backends.cores import usable_cores
+from notesieve.consumer.ner.backends.devices import resolve_device
 from notesieve.consumer.ner.segments import split
 from notesieve.consumer.ner.tokens import tokenize
 from notesieve.consumer.ner.windows import Windows, frame

@@ -18,7 +18,7 @@ from typing import Any
 from benchmarks import contestants
 from benchmarks.contestants import Race, Timing
 from benchmarks.feeds import sample_texts
-from notesieve.consumer.ner.backends.choose import resolve_device
+from notesieve.consumer.ner.backends.devices import resolve_device
 from notesieve.shared.errors import ConfigError
 
 

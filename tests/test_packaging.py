@@ -14,7 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 
 import notesieve
-from notesieve.consumer.ner.backends.choose import resolve_device
+from notesieve.consumer.ner.backends.devices import resolve_device
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.light import LEFT_OUT
 from tests.support.models import ROOT

@@ -23,6 +23,11 @@ class Framing:
     word_shapes: bool  # whether token types carry the tokens' shapes
     word_starts: bool = False  # whether a word's first piece adds SHAPE_COUNT to its type
 
+    @property
+    def longest(self) -> int:
+        """No window has more positions than this."""
+        return len(self.prefix) + self.width + len(self.suffix)
+
 
 @dataclass(frozen=True)
 class Windows:
@@ -35,6 +40,12 @@ class Windows:
     @property
     def lengths(self) -> Ints:
         return np.diff(self.bounds)
+
+    def run(self, first: int, stop: int) -> "Windows":
+        """Gives consecutive windows, without copying them."""
+        bounds = self.bounds[first : stop + 1]
+        inside = slice(bounds[0], bounds[-1])
+        return Windows(self.ids[inside], self.types[inside], bounds - bounds[0])
 
     def take(self, rows: Ints) -> tuple["Windows", Ints]:
         """Some of the windows, and the positions that they have here."""
@@ -88,3 +99,13 @@ def batches(lengths: Ints, token_budget: int) -> Iterator[Ints]:
         size = max(token_budget // int(lengths[order[done]]), 1)
         yield order[done : done + size]
         done += size
+
+
+def packed_batches(windows: Windows, token_budget: int, window_budget: int) -> Iterator[Windows]:
+    """Gives the windows in their own order, as many at a time as fit both budgets, and never fewer than one."""
+    first, count = 0, len(windows.bounds) - 1
+    while first < count:
+        fitting = int(np.searchsorted(windows.bounds, windows.bounds[first] + token_budget, side="right")) - 1
+        stop = max(min(fitting, first + window_budget), first + 1)
+        yield windows.run(first, stop)
+        first = stop

@@ -36,8 +36,8 @@ Seed = Annotated[int, typer.Option(min=0, help="Of the first weights and all dra
 def prepare_device(settings: Settings) -> str:
     import torch
 
-    from notesieve.consumer.ner.backends.choose import resolve_device
     from notesieve.consumer.ner.backends.cores import usable_cores
+    from notesieve.consumer.ner.backends.devices import resolve_device
 
     torch.set_num_threads(settings.threads or usable_cores())
     return resolve_device(settings.device)

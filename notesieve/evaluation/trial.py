@@ -11,7 +11,7 @@ from notesieve.consumer.arrays import Bools, Floats
 from notesieve.consumer.bundle import Bundle
 from notesieve.consumer.bundle.manifest import BASELINES_FILE, CALIBRATION_NOTES_FILE, TRAINING_NOTES_FILE
 from notesieve.consumer.bundle.provenance import recorded_in
-from notesieve.consumer.ner.backends.choose import resolve_device
+from notesieve.consumer.ner.backends.devices import resolve_device
 from notesieve.consumer.ner.recognizer import Prediction
 from notesieve.consumer.noise.features import matrix
 from notesieve.consumer.noise.tree import Judge, Tree

@@ -10,7 +10,8 @@ from notesieve.consumer.bundle import Manifest
 from notesieve.consumer.bundle.manifest import BASELINES_FILE, CALIBRATION_NOTES_FILE, PROBE_FILE, TREE_FILE
 from notesieve.consumer.bundle.provenance import serialise_notes
 from notesieve.consumer.bundle.writing import write_bundle
-from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, reference_probe, resolve_device
+from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, reference_probe
+from notesieve.consumer.ner.backends.devices import resolve_device
 from notesieve.consumer.ner.recognizer import Prediction, Recognizer
 from notesieve.consumer.noise.density import DensitySettings
 from notesieve.consumer.noise.features import Featurizer

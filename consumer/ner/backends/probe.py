@@ -8,9 +8,12 @@ from safetensors.numpy import load_file, save
 
 from notesieve.consumer.arrays import Floats
 from notesieve.consumer.ner.backends import Backend
+from notesieve.consumer.ner.backends.bert import Unsupported
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.tokens import tokenize
 from notesieve.consumer.ner.windows import Windows, frame
+
+FLOAT_TOLERANCE = 0.02
 
 _SEGMENTS = (
     "No fever.",
@@ -43,3 +46,7 @@ class Probe:
         """The size of the difference in logits, as a share of their own spread. NaN counts as infinite."""
         difference = backend.logits(self.windows) - self.logits
         return float(np.nan_to_num(np.sqrt(difference.var(axis=1).sum() / self.logits.var(axis=1).sum()), nan=np.inf))
+
+    def check(self, backend: Backend, tolerance: float = FLOAT_TOLERANCE) -> None:
+        if (error := self.error_of(backend)) > tolerance:
+            raise Unsupported(f"its logits differ from the reference's by {error:.1%} on the probe batch")

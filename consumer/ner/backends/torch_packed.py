@@ -1,60 +1,88 @@
-"""The GPU's fast path: a BERT-family encoder over windows packed end to end, with no padding at all."""
+"""The GPU's fast path: a BERT-family encoder over windows packed end to end, in seven kernels a layer."""
 
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
-from torch.nn.attention.varlen import varlen_attn
 
-from notesieve.consumer.arrays import Floats, row_of
+from notesieve.consumer.arrays import Floats
 from notesieve.consumer.ner.backends.bert import Affine, read_bert
+from notesieve.consumer.ner.backends.torch_attention import attention_on
 from notesieve.consumer.ner.backends.torch_batches import precision_on, to_device
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.windows import Windows
 
-_Pair = tuple[torch.Tensor, torch.Tensor]
+
+class _Affine(NamedTuple):
+    weight: Tensor
+    bias: Tensor
+
+
+class _Block(NamedTuple):
+    """Half a layer: the norm before it, the product that goes into it, and the weight of the one that comes out."""
+
+    norm: _Affine
+    inward: _Affine
+    outward: Tensor
 
 
 class PackedForward:
     def __init__(self, model: NerModel, device: torch.device) -> None:
-        def move(weight: Floats) -> torch.Tensor:
-            return torch.from_numpy(weight).to(device, precision_on(device))
-
-        def move_pair(affine: Affine) -> _Pair:
-            return move(affine.weight), move(affine.bias)
-
         bert = read_bert(model)
-        self._device, self._heads, self._epsilon = device, bert.heads, bert.epsilon
-        self._words, self._types, self._positions = move(bert.words), move(bert.types), move(bert.positions)
-        self._embedding_norm, self._classifier = move_pair(bert.embedding_norm), move_pair(bert.classifier)
-        self._layers = [[move_pair(part) for part in layer] for layer in bert.layers]
+        self.device, self._attend = device, attention_on(device)
+        self._heads, self._epsilon, self._gelu = bert.heads, bert.epsilon, bert.activation == "gelu"
+        self._words, self._types, self._positions = map(self._moved, (bert.words, bert.types, bert.positions))
+        self._layers: list[tuple[_Block, _Block]] = []
+        norm = bert.embedding_norm
+        for layer in bert.layers:
+            attention = self._block(norm, layer.query_key_value, layer.attention_out)
+            self._layers.append((attention, self._block(layer.attention_norm, layer.expand, layer.contract)))
+            norm = layer.output_norm
+        self._last_norm, self._classifier = self._affine(*norm), self._affine(*bert.classifier)
 
-    def __call__(self, windows: Windows) -> torch.Tensor:
-        offsets = np.arange(len(windows.ids)) - windows.bounds[row_of(windows.bounds)]
-        ids, types, positions = to_device(np.stack([windows.ids, windows.types, offsets]), self._device)
-        bounds, longest = to_device(windows.bounds.astype(np.int32), self._device), int(windows.lengths.max())
+    def __call__(self, windows: Windows) -> Tensor:
+        inputs = to_device(np.concatenate([windows.ids, windows.types, windows.bounds], dtype=np.int32), self.device)
+        return self.encode(inputs, len(windows.ids), int(windows.lengths.max()))
 
-        hidden = self._norm(self._words[ids] + self._types[types] + self._positions[positions], self._embedding_norm)
-        for query_key_value, attention_out, attention_norm, expand, contract, output_norm in self._layers:
-            projected = functional.linear(hidden, *query_key_value).view(len(ids), 3, self._heads, -1)
-            attended = _attend(projected, bounds, longest).flatten(1)
-            hidden = self._norm(functional.linear(attended, *attention_out).add_(hidden), attention_norm)
-            expanded = functional.gelu(functional.linear(hidden, *expand))
-            hidden = self._norm(functional.linear(expanded, *contract).add_(hidden), output_norm)
-        return functional.linear(hidden, *self._classifier)
+    def encode(self, inputs: Tensor, tokens: int, longest: int) -> Tensor:
+        """Gives (tokens, tags) in float32. `inputs` has the ids, the types and the bounds end to end, for one copy."""
+        ids, types, bounds = inputs.tensor_split([tokens, 2 * tokens])
+        hidden = self._embedded(ids, types, bounds)
+        for attention, feed_forward in self._layers:
+            hidden = self._normed(hidden, attention.norm)
+            projected = functional.linear(hidden, *attention.inward).view(tokens, 3, self._heads, -1)
+            hidden.addmm_(self._attend(projected, bounds, longest).flatten(1), attention.outward.T)
 
-    def _norm(self, hidden: torch.Tensor, norm: _Pair) -> torch.Tensor:
+            hidden = self._normed(hidden, feed_forward.norm)
+            weight, bias = feed_forward.inward
+            # On CUDA this GELU is the tanh form, which is within 0.0005 of the exact one.
+            hidden.addmm_(torch._addmm_activation(bias, hidden, weight.T, use_gelu=self._gelu), feed_forward.outward.T)
+        return functional.linear(self._normed(hidden, self._last_norm), *self._classifier).float()
+
+    def _embedded(self, ids: Tensor, types: Tensor, bounds: Tensor) -> Tensor:
+        places = torch.arange(len(ids), dtype=bounds.dtype, device=self.device)
+        positions = places - bounds.index_select(0, torch.searchsorted(bounds[1:], places, right=True))
+        embedded = self._words.index_select(0, ids).add_(self._types.index_select(0, types))
+        return embedded.add_(self._positions.index_select(0, positions))
+
+    def _normed(self, hidden: Tensor, norm: _Affine) -> Tensor:
         return functional.layer_norm(hidden, hidden.shape[-1:], *norm, eps=self._epsilon)
 
+    def _block(self, norm: Affine, inward: Affine, outward: Affine) -> _Block:
+        """One kernel can add a bias to a product, or the residual, but not both.
 
-def _attend(projected: torch.Tensor, bounds: torch.Tensor, longest: int) -> torch.Tensor:
-    """(positions, 3, heads, width) to (positions, heads, width). Each window attends to itself alone."""
-    if projected.is_cuda:
-        query, key, value = projected.unbind(1)
-        attended = varlen_attn(query, key, value, bounds, bounds, longest, longest)
-        assert isinstance(attended, torch.Tensor)
-        return attended
-    # The variable-length kernel exists only for CUDA.
-    by_window = (projected[start:stop].permute(1, 2, 0, 3) for start, stop in pairwise(bounds.tolist()))
-    return torch.cat([functional.scaled_dot_product_attention(q, k, v).transpose(0, 1) for q, k, v in by_window])
+        So the norm adds the outward bias to the residual beforehand, and the inward bias takes it out again.
+        """
+        return _Block(
+            norm=self._affine(norm.weight, norm.bias + outward.bias),
+            inward=self._affine(inward.weight, inward.bias - inward.weight @ outward.bias),
+            outward=self._moved(outward.weight),
+        )
+
+    def _affine(self, weight: Floats, bias: Floats) -> _Affine:
+        return _Affine(self._moved(weight), self._moved(bias))
+
+    def _moved(self, weight: Floats) -> Tensor:
+        return torch.from_numpy(weight).to(self.device, precision_on(self.device))

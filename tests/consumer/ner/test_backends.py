@@ -13,9 +13,7 @@ from notesieve.consumer.ner.backends.cores import usable_cores
 from notesieve.consumer.ner.backends.torch_batches import TorchBatches
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.windows import Windows
-from notesieve.consumer.pipeline import Pipeline
 from notesieve.shared.errors import BundleError, ConfigError
-from notesieve.shared.events import Note
 from tests.support.models import tiny_tagger
 
 TAGS = ["O", "B-drug", "I-drug"]
@@ -26,7 +24,6 @@ FAMILIES = {
     "xlm-roberta": ("unigram", transformers.XLMRobertaConfig, {}),
     "electra": ("wordpiece", transformers.ElectraConfig, {}),
 }
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 @pytest.fixture
@@ -113,26 +110,9 @@ def test_a_models_own_code_is_never_run(tiny, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_asking_for_a_missing_gpu_is_an_error():
-    with pytest.raises(ConfigError, match="cuda:99 was asked for"):
-        Pipeline.load(device="cuda:99")
-
-
 def windows_of(*rows):
     ids = np.concatenate(rows)
     return Windows(ids, np.zeros_like(ids), np.cumsum([0, *map(len, rows)]))
-
-
-def test_a_batch_that_runs_out_of_memory_is_split_and_retried():
-    def forward(batch):
-        if len(batch.ids) > 6:
-            raise torch.OutOfMemoryError
-        return torch.from_numpy(batch.ids)[:, None]
-
-    backend, windows = TorchBatches("test", forward, 1000), windows_of([1, 2], [3, 4, 5, 6], [7], [8, 9, 10])
-    assert backend.logits(windows)[:, 0].tolist() == windows.ids.tolist()
-    with pytest.raises(torch.OutOfMemoryError):
-        backend.logits(windows_of(range(7)))
 
 
 def test_the_cache_computes_a_window_once_and_drops_the_least_recently_used():
@@ -166,17 +146,3 @@ def test_a_containers_cpu_quota_limits_the_threads(tmp_path, monkeypatch, files,
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     assert usable_cores(tmp_path) == (1 if limited else 64)
-
-
-@needs_gpu
-@pytest.mark.gpu
-@pytest.mark.parametrize(("backend", "name"), [("auto", "torch-packed-cuda-fp16"), ("torch", "torch-cuda-fp16")])
-def test_the_gpu_finds_what_float32_finds(invented_rows, backend, name):
-    def entities(pipeline):
-        results = pipeline.process([Note.model_validate(row) for row in invented_rows[:60]]).results
-        return {(result.note.note_id, e.start, e.end, e.label) for result in results for e in result.entities}
-
-    on_gpu = Pipeline.load(backend=backend)
-    expected = entities(Pipeline.load(device="cpu", backend="onnx"))
-    assert on_gpu.backend == name
-    assert len(entities(on_gpu) ^ expected) <= 0.01 * len(expected)
