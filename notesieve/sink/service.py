@@ -50,6 +50,7 @@ def serve(settings: Settings, url: str, port: int, stop_at_end: bool) -> None:
             except TopicReplaced:
                 health.problem = "a result topic was replaced"
             metrics.retries.inc()
+            gc.collect()  # a session and its consumer refer to each other, and its clients hold sockets until freed
             time.sleep(_RETRY_SECONDS)
     log.info("stopped")
 

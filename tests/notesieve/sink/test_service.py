@@ -8,6 +8,7 @@ import pytest
 from confluent_kafka.admin import NewPartitions
 
 from benchmarks.postgres_process import Postgres
+from notesieve.shared.encodings.framing import prefix_of
 from notesieve.shared.kafka import create_admin, create_producer
 from notesieve.sink.database import Database, Unavailable
 from notesieve.sink.metrics import Health, Metrics
@@ -150,3 +151,16 @@ def test_two_sinks_lose_and_double_nothing_through_kills_a_freeze_and_a_crash_of
         assert sinks.faults() == {}
         assert query(sinks.url, "SELECT DISTINCT waiting FROM sink_offsets") == [("[]",)]
         assert "records_lost" not in sinks.logs and server.password not in sinks.logs
+
+
+def test_a_sink_that_waits_for_the_registry_keeps_no_clients_of_its_earlier_tries(kafka, nowhere, tmp_path):
+    kafka.send([prefix_of(1) + b"\2"], kafka.settings().strong_topic)
+    url, registry = f"sqlite:///{tmp_path}/notes.db", f"http://{nowhere.bootstrap_servers}"
+    with Sinks(kafka, tmp_path, url, NOTESIEVE_SCHEMA_REGISTRY=registry) as sinks:
+
+        def files_open_after(tries):
+            sinks.until(lambda: sinks.logs.count('"retrying"') >= tries, "another try")
+            return sinks.live[0].metric("process_open_fds")
+
+        first = files_open_after(1)
+        assert files_open_after(3) < first + 15  # each try opens about ten
