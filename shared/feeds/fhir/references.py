@@ -1,6 +1,7 @@
 """Follow references within a record. Nothing is ever fetched."""
 
 from collections.abc import Mapping
+from urllib.parse import parse_qs
 
 from notesieve.shared.feeds.fhir.nodes import Node, nodes, string
 from notesieve.shared.feeds.limits import MAX_EXPANDED_BYTES, too_large
@@ -10,6 +11,11 @@ from notesieve.shared.feeds.notes import is_social_security
 def relative(reference: str) -> str:
     """`Patient/1` from any URL of it."""
     return "/".join(reference.partition("/_history/")[0].rstrip("/").split("/")[-2:])
+
+
+def search_of(reference: str) -> dict[str, list[str]]:
+    """Return the parameters of a conditional reference, such as `Patient?identifier=system|value`."""
+    return parse_qs(reference.partition("?")[2])
 
 
 class References:
@@ -46,17 +52,24 @@ class References:
 
     def id_of(self, references: list[Node]) -> str:
         """The id of what the first of some Reference elements points to."""
-        for element in references[:1]:
-            reference = string(element, "reference")
-            if reference.startswith("#"):  # a contained resource's id means nothing outside
-                ids = sorted(nodes(self.find(reference), "identifier"), key=_is_social_security)
-                return next(filter(None, (string(identifier, "value") for identifier in ids)), "")
-            if "?" in reference:  # a conditional reference: Patient?identifier=system|value
-                return reference.rpartition("=")[2].rpartition("|")[2]
-            if reference:
-                return string(self.find(reference), "id") or relative(reference).rpartition("/")[2]
-            return string(element, "identifier", "value")
-        return ""
+        element = next(iter(references), None)
+        reference = string(element, "reference")
+        if reference.startswith("#"):  # a contained resource's id means nothing outside
+            ids = sorted(nodes(self.find(reference), "identifier"), key=_is_social_security)
+            return next(filter(None, (string(identifier, "value") for identifier in ids)), "")
+        if "?" in reference:
+            return _sought_id(search_of(reference))
+        if reference:
+            return string(self.find(reference), "id") or relative(reference).rpartition("/")[2]
+        return string(element, "identifier", "value")
+
+
+def _sought_id(search: dict[str, list[str]]) -> str:
+    """A lone parameter is an id under any name, as servers add their own, such as `mrn`."""
+    for name in ("identifier", "_id", *(search if len(search) == 1 else ())):
+        if name in search:
+            return search[name][-1].rpartition("|")[2]
+    return ""
 
 
 def _is_social_security(identifier: Node) -> bool:

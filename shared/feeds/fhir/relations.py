@@ -1,10 +1,9 @@
 """The names that a resource goes by, and those by which it names the notes that it replaces or adds to."""
 
 from typing import NamedTuple
-from urllib.parse import parse_qs
 
 from notesieve.shared.feeds.fhir.nodes import Node, nodes, string
-from notesieve.shared.feeds.fhir.references import References
+from notesieve.shared.feeds.fhir.references import References, search_of
 
 
 class Targets(NamedTuple):
@@ -27,7 +26,7 @@ def targets(resource: Node, code: str, note_id: str, references: References) -> 
         reference = string(next(iter(elements), None), "reference")
         named = nodes(relation, "targetIdentifier") + [one for each in elements for one in nodes(each, "identifier")]
         if "?" in reference:
-            tokens = parse_qs(reference.partition("?")[2]).get("identifier", [])
+            tokens = search_of(reference).get("identifier", [])
             found.identifiers.extend(token if "|" in token else f"|{token}" for token in tokens)
         elif reference:
             found.ids.append(references.id_of(elements))

@@ -119,6 +119,8 @@ def test_a_history_is_read_oldest_first_and_a_deletion_retracts():
         {"reference": "https://ehr.invalid/Patient/p7/_history/1"},
         {"reference": "urn:uuid:p7"},
         {"reference": "Patient?identifier=urn:mrn|p7"},
+        {"reference": "Patient?identifier=urn%3Amrn%7Cp7&active=true"},
+        {"reference": "Patient?_id=p7"},
         {"identifier": {"value": "p7"}},
     ],
 )
@@ -175,3 +177,8 @@ def test_a_contained_patient_is_not_known_by_a_social_security_number():
     ids = [{"system": "http://hl7.org/fhir/sid/us-ssn", "value": "000112222"}, {"value": "p7"}]
     patient = {"resourceType": "Patient", "id": "p", "identifier": ids}
     assert only(record(document_reference(GOUT, subject={"reference": "#p"}, contained=[patient]))).patient_id == "p7"
+
+
+def test_a_search_by_anything_but_an_id_names_no_patient():
+    subject = {"reference": "Patient?family=Roe&birthdate=1970"}
+    assert only(record(document_reference(GOUT, subject=subject))).patient_id is None
