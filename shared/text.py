@@ -1,8 +1,10 @@
 """The one place where bytes become text."""
 
 import codecs
+import io
 import json
 import re
+from typing import Any
 
 STRAY_BYTES = "notesieve-stray-bytes"  # for `errors=`, wherever a stream is decoded
 
@@ -16,6 +18,11 @@ _SAME_RUN = re.compile(rb"[\0-\xbf\xd7\xdf]*")
 def decode(data: bytes, charset: str | None = None) -> str:
     """Return the text of UTF-8, UTF-16, UTF-32, Windows-1252 or the declared `charset`. It never raises."""
     return data.decode(codec_of(data, charset), STRAY_BYTES)
+
+
+def text_lines(stream: Any) -> io.TextIOWrapper:
+    """Return the lines of a binary stream that can `peek`, decoded as by `decode` and with their own line ends."""
+    return io.TextIOWrapper(stream, codec_of(stream.peek(4)[:4]), STRAY_BYTES, newline="")
 
 
 def codec_of(head: bytes, charset: str | None = None) -> str:

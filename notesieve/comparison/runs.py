@@ -13,7 +13,7 @@ from notesieve.shared.events import ResultEvent
 from notesieve.shared.kafka import await_broker, create_admin, read_to_end
 from notesieve.shared.settings import PRODUCTION, SHADOW_NAME, Settings
 from notesieve.shared.shadow import shadow_settings
-from notesieve.shared.text import STRAY_BYTES, codec_of
+from notesieve.shared.text import text_lines
 from notesieve.subscriber import GROUP
 
 STDIN = "-"
@@ -44,8 +44,7 @@ def _from_topics(settings: Settings, reader: EventReader) -> Iterator[Arrival]:
 
 def _from_file(name: str, reader: EventReader) -> Iterator[Arrival]:
     try:
-        with _open(name) as stream:
-            lines = io.TextIOWrapper(stream, codec_of(stream.peek(4)[:4]), STRAY_BYTES)
+        with text_lines(_open(name)) as lines:
             for number, line in enumerate(lines, 1):
                 if line.strip():
                     yield f"line {number}", _event_of(line.encode(), reader)

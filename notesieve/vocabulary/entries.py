@@ -1,9 +1,8 @@
 """A site's names, from a CSV file or from a download of OMOP's Athena."""
 
 import csv
-import io
-import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -13,14 +12,12 @@ from typing import get_args
 from notesieve.consumer.annotators.concepts.entity_types import type_of
 from notesieve.consumer.annotators.concepts.keys import Kind
 from notesieve.consumer.results import Concept
-from notesieve.shared.csv_rows import read_rows
+from notesieve.shared.csv_rows import is_rounded, read_rows
 from notesieve.shared.errors import ConfigError
-from notesieve.shared.text import STRAY_BYTES, codec_of
+from notesieve.shared.text import text_lines
 
 Folder = Path | zipfile.Path
 
-# A spreadsheet keeps 15 digits of a number, and SNOMED CT's codes have up to 18.
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 # The kinds of entity that each of OMOP's domains answers for, each with a handicap where it is a second choice.
 _DOMAINS: dict[str, dict[Kind, int]] = {
     "Condition": {"disease": 0},
@@ -31,6 +28,11 @@ _DOMAINS: dict[str, dict[Kind, int]] = {
     "Device": {"procedure": 1},
     "Observation": {"disease": 1},
 }
+_CONCEPT_COLUMNS = (
+    *("concept_id", "concept_name", "domain_id", "vocabulary_id", "concept_class_id"),
+    *("standard_concept", "concept_code", "invalid_reason"),
+)
+_SYNONYM_COLUMNS = ("concept_id", "concept_synonym_name", "language_concept_id")
 _SYSTEMS = {"ICD10CM": "ICD-10-CM"}
 _ENGLISH = ("4180186", "0", "")
 _SYNONYM, _SECOND_CHOICE, _NOT_STANDARD = 1, 2, 4  # what each adds to a rank
@@ -58,7 +60,7 @@ def read_entries(source: Path, system: str | None) -> Iterator[Entry]:
             yield from _read_csv(source, system)
     except OSError as error:
         raise ConfigError(f"can't read {source}: {error.strerror}") from None
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise ConfigError(f"{source} is no sound ZIP file: {error}") from None
 
 
@@ -70,7 +72,7 @@ def _read_csv(path: Path, default_system: str | None) -> Iterator[Entry]:
             raise ConfigError(f"{place}: no system; add a column `system`, or give --system")
         if not (code and name):
             raise ConfigError(f"{place}: a row needs a code and a name")
-        if _ROUNDED.fullmatch(code):
+        if is_rounded(code):  # SNOMED CT's codes have up to 18 digits
             raise ConfigError(f"{place}: a spreadsheet has rounded the code to {code}; save that column as text")
         kinds: Sequence[Kind] = get_args(Kind)
         if label := row.get("label"):
@@ -86,9 +88,8 @@ def _read_athena(folder: Folder) -> Iterator[Entry]:
     files = {each.name.lower(): each for each in folder.iterdir()}
     if "concept.csv" not in files:
         raise ConfigError(f"{folder} has no CONCEPT.csv; give Athena's download, or a CSV file")
-    columns = "concept_id concept_name domain_id vocabulary_id concept_class_id standard_concept concept_code"
     kept: dict[str, tuple[str, tuple[Concept, ...]]] = {}
-    for row in _table(files["concept.csv"], [*columns.split(), "invalid_reason"]):
+    for row in _table(files["concept.csv"], _CONCEPT_COLUMNS):
         concept_id, name, domain, vocabulary, concept_class, standard, code, invalid = row
         # Our system RxNorm is of ingredients, and a brand reaches those through the shipped index.
         is_product = vocabulary.startswith("RxNorm") and concept_class != "Ingredient"
@@ -98,9 +99,7 @@ def _read_athena(folder: Folder) -> Iterator[Entry]:
             kept[concept_id] = domain, (own, Concept("OMOP", concept_id, name)) if standard == "S" else (own,)
             yield from _entries(name, *kept[concept_id], rank=0)
     if synonyms := files.get("concept_synonym.csv"):
-        for concept_id, name, language in _table(
-            synonyms, ["concept_id", "concept_synonym_name", "language_concept_id"]
-        ):
+        for concept_id, name, language in _table(synonyms, _SYNONYM_COLUMNS):
             if concept_id in kept and language in _ENGLISH:
                 yield from _entries(name, *kept[concept_id], rank=_SYNONYM)
 
@@ -112,10 +111,7 @@ def _entries(name: str, domain: str, concepts: tuple[Concept, ...], rank: int) -
 
 def _table(path: Folder, columns: Sequence[str]) -> Iterator[list[str]]:
     """Yield the chosen columns of each row. The files run to gigabytes, so they are never held whole."""
-    with path.open("rb") as data:
-        codec = codec_of(data.read(4))
-        data.seek(0)
-        lines = io.TextIOWrapper(data, codec, STRAY_BYTES, newline="")
+    with text_lines(path.open("rb")) as lines:
         first = lines.readline()
         # Athena writes tabs and no quotes, and a database's export has commas and quotes.
         whole = chain([first], lines)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from notesieve.shared.csv_rows import is_rounded
 from notesieve.shared.events import Note
 from notesieve.shared.feeds.dates import DateOrder, parse_time
 from notesieve.shared.feeds.notes import make_note
@@ -20,7 +21,6 @@ _ALIASES = {
 }
 _MISSING = {"null", "\\n", "na", "n/a", "#n/a", "nan", "nat"}
 _WHOLE = re.compile(r"(\d{1,15})[.,]0+")  # a column of ids that went through floating point
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +84,7 @@ def _read_cell(field: str, value: object, options: ReadOptions) -> object:
             return json.loads(value)
         except (ValueError, RecursionError):
             raise FeedError("invalid_note", "metadata: should be a JSON object") from None
-    if _ROUNDED.fullmatch(value):
+    if is_rounded(value):
         raise FeedError(
             "invalid_note", f"{field}: a spreadsheet has rounded it, as in 1.2E+15; save the column as text"
         )

@@ -8,6 +8,7 @@ from io import BufferedIOBase, BufferedReader
 from itertools import chain
 from pathlib import PurePath
 
+from notesieve.shared.csv_rows import HEADER_LINES
 from notesieve.shared.events import Note
 from notesieve.shared.feeds.charsets import decode_chunks, evident_codec
 from notesieve.shared.feeds.columns import ReadOptions, find_columns, note_from_row
@@ -20,7 +21,7 @@ from notesieve.shared.feeds.json_values import json_values
 from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large
 from notesieve.shared.feeds.notes import make_note, stand_in_id
 from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped
-from notesieve.shared.feeds.tables import HEADER_LINES, find_header, no_header, read_table, read_workbook
+from notesieve.shared.feeds.tables import find_header, no_header, read_table, read_workbook
 from notesieve.shared.text import decode
 
 # Where the bytes don't tell, the name does: a damaged feed must not pass for one note in plain text.

@@ -1,18 +1,17 @@
 """Notes from CSV, its kin and Excel's sheets, under a header that may stand below a title."""
 
 import csv
+import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
+from notesieve.shared.csv_rows import HEADER_LINES, splittings
 from notesieve.shared.feeds.columns import ReadOptions, find_columns, fold, note_from_row
 from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large
 from notesieve.shared.feeds.lines import split_lines
 from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
 
-HEADER_LINES = 30  # how far down a table's header may stand
-
-_DELIMITERS = ",;\t|"
 _Line = tuple[int, str | None]
 
 
@@ -27,14 +26,16 @@ class Header:
 
 def find_header(head: str, options: ReadOptions, within_lines: int) -> Header | None:
     """The first line that names an id column and a text column."""
-    for number, line in enumerate(islice(split_lines([head]), within_lines), 1):
-        for delimiter in _DELIMITERS:
-            if line and delimiter in line:
-                names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                columns = find_columns(names, options)
-                if "note_id" in columns and "text" in columns:
-                    return Header(number, names, columns, delimiter, padded=f"{delimiter} " in line)
+    for number, line in enumerate(islice(io.StringIO(head, newline=""), within_lines), 1):
+        for delimiter, names in splittings(line):
+            if header := _as_header(number, names, options):
+                return replace(header, delimiter=delimiter, padded=f"{delimiter} " in line)
     return None
+
+
+def _as_header(number: int, names: list[str], options: ReadOptions) -> Header | None:
+    columns = find_columns(names, options)
+    return Header(number, names, columns) if "note_id" in columns and "text" in columns else None
 
 
 def no_header(options: ReadOptions) -> FeedError:
@@ -63,11 +64,8 @@ def read_workbook(sheets: list[list[list[str]]], options: ReadOptions) -> Iterat
 
 
 def _sheet_header(rows: list[list[str]], options: ReadOptions) -> Header | None:
-    for number, names in enumerate(rows[:HEADER_LINES], 1):
-        columns = find_columns(names, options)
-        if "note_id" in columns and "text" in columns:
-            return Header(number, names, columns)
-    return None
+    headers = (_as_header(number, names, options) for number, names in enumerate(rows[:HEADER_LINES], 1))
+    return next(filter(None, headers), None)
 
 
 def _check_names(header: Header) -> None:

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 import typer
@@ -104,6 +105,7 @@ def test_athena_gives_each_vocabularys_code_and_the_standard_omop_id(tmp_path, d
         ("code,name\n1,fever", "names.csv:2: no system"),
         ("system,code,name\nS,,fever", "names.csv:2: a row needs a code"),
         ("system,code,name\nS,1.07E+16,fever", "rounded"),
+        ("system,code,name\nS,1E+16,fever", "rounded"),
         ("system,code,name,label\nS,1,fever,colour", "the label must be"),
         ("system,code,name\n", "no name"),
         ("id,term\n1,fever", "needs a header"),
@@ -118,6 +120,14 @@ def test_a_download_that_was_cut_short_is_refused(tmp_path, download):
     (download / "CONCEPT.csv").write_text(CONCEPT.replace("|", "\t")[:-20])
     with pytest.raises(ConfigError, match=r"CONCEPT\.csv:9: "):
         build_vocabulary([download], tmp_path / "out")
+
+
+def test_a_zip_file_that_is_damaged_inside_is_refused(tmp_path, download):
+    archive = Path(shutil.make_archive(str(tmp_path / "athena"), "zip", download))
+    head, name, rest = archive.read_bytes().partition(b"CONCEPT.csv")
+    archive.write_bytes(head + name + b"\xff" + rest[1:])
+    with pytest.raises(ConfigError, match="no sound ZIP file"):
+        build_vocabulary([archive], tmp_path / "out")
 
 
 @pytest.mark.parametrize(("file", "cause"), [("names.marisa", "damaged"), ("vocabulary.json", "not a vocabulary")])
