@@ -20,7 +20,8 @@ _ALIASES = {
     "timestamp": ("note_datetime", "charttime", "note_date", "chartdate", "datetime", "date"),
 }
 _MISSING = {"null", "\\n", "na", "n/a", "#n/a", "nan", "nat"}
-_WHOLE = re.compile(r"(\d{1,15})[.,]0+")  # a column of ids that went through floating point
+# A column of ids that went through floating point. In `2,000` the zeros are thousands, and belong to the id.
+_WHOLE = re.compile(r"(?![1-9]\d{0,2}[.,]000$)(\d{1,15})[.,]0+")
 
 
 @dataclass(frozen=True, slots=True)

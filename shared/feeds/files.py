@@ -30,6 +30,7 @@ _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys((".xml", ".ccda", ".cda"), "xml"),
     ".hl7": "hl7",
 }
+_OPENING_LINES = 4  # where its name doesn't tell, these show that a text is a table or a feed
 
 
 def read_file(stream: BufferedReader, path: PurePath, note_id: str | None, options: ReadOptions) -> Iterator[Outcome]:
@@ -51,24 +52,27 @@ def read_file(stream: BufferedReader, path: PurePath, note_id: str | None, optio
 
 
 def _read(stream: BufferedIOBase, suffix: str, note_id: str | None, options: ReadOptions) -> Iterator[Outcome]:
-    start = _read_head(stream)
-    chunks = chain([start], iter(partial(stream.read1, CHUNK_BYTES), b""))
-    codec = evident_codec(start) or options.encoding
-    head = start.decode(codec, "ignore") if codec else decode(start)
-    if not start:
+    if not (start := _read_head(stream)):
         return
-    found = detect(head) or _SUFFIXES.get(suffix) or _after_bad_line(head)
-    is_table = suffix in (".csv", ".tsv") or bool(not suffix and (options.id_column or options.text_column))
+    chunks = chain([start], iter(partial(stream.read1, CHUNK_BYTES), b""))
     if start.startswith(ZIP_MARK):
         yield from _read_office(_whole(chunks), note_id, options)
-    elif found == "hl7":
+        return
+    codec = evident_codec(start) or options.encoding
+    head = start.decode(codec, "ignore") if codec else decode(start)
+    is_table = suffix in (".csv", ".tsv") or bool(not suffix and (options.id_column or options.text_column))
+    found, header = detect(head) or _SUFFIXES.get(suffix), None
+    if not found and kind_of(start) == "plain":
+        header = find_header(head, options, HEADER_LINES if is_table else _OPENING_LINES)
+        found = None if header and is_table else _after_bad_line(head)
+    if found == "hl7":
         yield from read_hl7(decode_chunks(chunks, codec or "latin-1"), options.source, decoded=codec is not None)
     elif found == "json":
         values = json_values(head, decode_chunks(chunks, codec))
         yield from read_json(values, partial(_read_object, options), options.source)
     elif found == "xml":
         yield from read_xml(decode_markup(_whole(chunks), codec), options.source)
-    elif kind_of(start) == "plain" and (header := find_header(head, options, HEADER_LINES if is_table else 4)):
+    elif header:
         yield from read_table(header, decode_chunks(chunks, codec), options)
     elif head.strip() and is_table:
         raise no_header(options)
@@ -105,7 +109,7 @@ def _read_head(stream: BufferedIOBase) -> bytes:
 
 def _after_bad_line(head: str) -> Format | None:
     """The format of a feed that starts with a title, a comment or a damaged line."""
-    lines = head.splitlines()[1:4]
+    lines = head.splitlines()[1:_OPENING_LINES]
     return next((found for line in lines if (found := detect(line)) == "hl7" or line.startswith('{"')), None)
 
 
@@ -121,7 +125,8 @@ def _whole(chunks: Iterator[bytes]) -> bytes:
 def _read_object(options: ReadOptions, fields: Mapping[str, object]) -> Iterator[Outcome]:
     columns = find_columns(fields, options)
     lists = [value for value in fields.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if "text" in columns or len(lists) != 1:
+    is_retraction = str(fields.get(columns.get("status", ""))).lower() == "retracted"
+    if "text" in columns or is_retraction or len(lists) != 1:
         yield note_from_row(fields, columns, options)
         return
     for item in lists[0]:  # an envelope, as in {"notes": [...]}

@@ -59,7 +59,8 @@ def read_workbook(sheets: list[list[list[str]]], options: ReadOptions) -> Iterat
         _check_names(header)
         for number, cells in enumerate(rows[header.line :], header.line + 1):
             if not _is_filler(cells, header):
-                outcome = note_from_row(dict(zip(header.names, cells, strict=False)), header.columns, options)
+                row = dict.fromkeys(header.names, "") | dict(zip(header.names, cells, strict=False))
+                outcome = note_from_row(row, header.columns, options)
                 yield replace(outcome, line=number) if isinstance(outcome, Unreadable) else outcome
 
 

@@ -43,15 +43,16 @@ def zone_of(written: str) -> tzinfo | None:
         name = f"{spelt[1][0]}{spelt[2][0]}t"
     if name in _HOURS:
         return timezone(timedelta(hours=_HOURS[name]))
-    if "/" in name and (key := _keys().get(name)):
+    region = _REGIONS.get(name.removesuffix(" time"), name).lower()
+    if "/" in region and (key := _keys().get(region)):
         return ZoneInfo(key)
     if offset := _OFFSET.search(name):
         span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-span if offset[1] == "-" else span)
-    region = _REGIONS.get(name.removesuffix(" time"))
-    return ZoneInfo(region) if region else None
+    return None
 
 
 @cache
 def _keys() -> dict[str, str]:
+    """Return this machine's zones by their names in lower case. It may have none."""
     return {key.lower(): key for key in available_timezones()}

@@ -7,6 +7,7 @@ from pathlib import PurePath
 import pytest
 
 from notesieve.shared.events import Note
+from notesieve.shared.feeds import zones
 from notesieve.shared.feeds.columns import ReadOptions
 from notesieve.shared.feeds.files import read_file
 from tests.support.feeds import file, gist, obx, only, oru
@@ -154,3 +155,29 @@ def test_a_large_file_streams_and_characters_survive_the_chunks_edges(opening, i
     assert next(outcomes).text == text
     assert stream.tell() < len(data) / 4
     assert [note.text for note in outcomes] == [text] * 399
+
+
+def test_an_id_with_a_thousands_separator_is_not_taken_for_a_smaller_one():
+    notes = file('id,mrn,text\n2,7.0,a\n"2,000",7.000,b\n1234.000,"7,00",c\n')
+    assert [(note.note_id, note.patient_id) for note in notes] == [("2", "7"), ("2,000", "7.000"), ("1234", "7")]
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("n.csv", 'id,text\ndoc,"Gout\nMSH|^~\\&|EHR"'),
+        ("n.html", '<html><script type="application/ld+json">\n{"a": 1}\n</script><p>Gout'),
+        ("n.rtf", '{\\rtf1 Gout\n{"mild"}}'),
+    ],
+)
+def test_a_line_that_looks_like_a_feed_does_not_make_one_of_a_table_or_a_document(name, data):
+    assert only(file(data, name)).text.startswith("Gout")
+
+
+def test_a_retraction_with_a_list_of_objects_is_no_envelope():
+    assert only(file({"id": 1, "status": "Retracted", "authors": [{"name": "A"}]})).status == "retracted"
+
+
+def test_a_machine_with_no_table_of_zones_still_reads_the_row(monkeypatch):
+    monkeypatch.setattr(zones, "_keys", dict)
+    assert only(file("id,text,timestamp\n1,a,2026-07-25 14:30 ET")).timestamp == datetime(2026, 7, 25, 14, 30)

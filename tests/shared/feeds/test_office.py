@@ -144,6 +144,10 @@ def test_each_sheet_with_a_header_gives_a_note_a_row():
     ]
 
 
+def test_an_empty_last_cell_reads_as_it_does_in_csv():
+    assert file(saved(book([["id", "text"], [1]]))) == file("id,text\n1,") == [Note(note_id="1", text="")]
+
+
 def test_a_bad_row_of_a_sheet_costs_only_itself_and_no_warning_quotes_it(recwarn):
     workbook = book([["id", "text", "date"], [1234567890123456789, "a"], [2, "b", 987654321], [3, "c"]])
     workbook.worksheets[1]["C3"].number_format = "yyyy-mm-dd"
