@@ -12,6 +12,7 @@ from notesieve.producer.publisher import NoteRefused, Publisher
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import Note
 from notesieve.shared.feeds import Unreadable
+from notesieve.shared.feeds.charsets import HEAD_BYTES
 from notesieve.shared.feeds.columns import ReadOptions
 from notesieve.shared.feeds.files import read_file
 from notesieve.shared.feeds.hl7.messages import Segment, parse_header, split_messages
@@ -86,7 +87,7 @@ def _acknowledgement(header: Segment, code: str, cause: str, *, enhanced: bool =
 
 def _header(message: bytes) -> Segment:
     """The first MSH, which in a batch comes after FHS and BHS."""
-    for _, text in split_messages([message[:16_384].decode("latin-1")]):
+    for _, text in split_messages([message[:HEAD_BYTES].decode("latin-1")]):
         try:
             return parse_header(str(text))
         except FeedError:

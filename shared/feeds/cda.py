@@ -9,21 +9,22 @@ from notesieve.shared.feeds.notes import Draft, Metadata, is_social_security
 from notesieve.shared.feeds.outcomes import FeedError, Outcome
 
 _STATUSES = {"nullified": "retracted", "cancelled": "retracted", "active": "preliminary"}
+_VERSION_DIGITS = 18  # as many as a 64-bit number holds
 
 
 def read_cda(document: Element, feed: str | None) -> Iterator[Outcome]:
     source, note_id = _identity(document.find("{*}id"), feed)
-    patient = _patient(document)
+    authority, patient_id = _patient(document)
     draft = Draft(
         source=source,
         note_id=note_id,
-        patient_id=patient[1],
+        patient_id=patient_id,
         note_type=_attribute(document, "code", "displayName") or document.findtext("{*}title", "").strip(),
         timestamp=compact_time(_attribute(document, "effectiveTime", "value")),
         status=_STATUSES.get(_attribute(document, "statusCode", "code"), "final"),
         replaces=_parents(document, "RPLC", feed),
         appends=next((parent for _, parent in _parents(document, "APND", feed)), ""),
-        metadata={"format": "cda", "patient_id_authority": patient[0], **_version(document)},
+        metadata={"format": "cda", "patient_id_authority": authority, **_version(document)},
     )
     try:
         body = Rendition("cda", "") if draft.status == "retracted" else cda_body(document)
@@ -33,7 +34,7 @@ def read_cda(document: Element, feed: str | None) -> Iterator[Outcome]:
 
 
 def _patient(document: Element) -> tuple[str, str]:
-    """Return the first patient id with its root, and a social security number only as a last resort."""
+    """Return the first patient id's root and extension, and a social security number only as a last resort."""
     ids = [element for element in document.iterfind("{*}recordTarget/{*}patientRole/{*}id") if _identity(element)[1]]
     ids.sort(key=lambda element: is_social_security(element.get("root", ""), element.get("assigningAuthorityName", "")))
     return _identity(ids[0]) if ids else ("", "")
@@ -44,7 +45,8 @@ def _version(document: Element) -> Metadata:
     relations = {related.get("typeCode") for related in document.iterfind("{*}relatedDocument")}
     root, extension = _identity(document.find("{*}setId"))
     number = _attribute(document, "versionNumber", "value").strip()
-    if not extension or not number.isdecimal() or len(number) > 18 or (relations and "RPLC" not in relations):
+    is_number = number.isdecimal() and len(number) <= _VERSION_DIGITS
+    if not extension or not is_number or (relations and "RPLC" not in relations):
         return {}
     return {"set_id": f"{root}|{extension}", "version": int(number)}
 

@@ -1,4 +1,4 @@
-"""Text from a stream of bytes, for the feeds that are too large to decode whole."""
+"""Text from a feed's bytes: a head by which to tell its format, and chunks, as it may be too large to decode whole."""
 
 import codecs
 from collections.abc import Iterable, Iterator
@@ -6,10 +6,18 @@ from collections.abc import Iterable, Iterator
 from notesieve.shared.feeds.outcomes import FeedError
 from notesieve.shared.text import STRAY_BYTES, codec_of
 
+HEAD_BYTES = 16_384
+CHUNK_BYTES = 2**18
+
 
 def evident_codec(head: bytes) -> str | None:
     """Return the encoding that a byte order mark or zero bytes show, if they show any."""
     return None if (codec := codec_of(head)) == "utf-8" else codec
+
+
+def head_of(data: bytes) -> str:
+    """Return the start of the data, decoded just well enough to show the marks of a format."""
+    return data[:HEAD_BYTES].decode(evident_codec(data) or "latin-1", "ignore")
 
 
 def decode_chunks(chunks: Iterable[bytes], codec: str | None) -> Iterator[str]:

@@ -10,12 +10,12 @@ from pathlib import PurePath
 
 from notesieve.shared.csv_rows import HEADER_LINES
 from notesieve.shared.events import Note
-from notesieve.shared.feeds.charsets import decode_chunks, evident_codec
+from notesieve.shared.feeds.charsets import CHUNK_BYTES, HEAD_BYTES, decode_chunks, evident_codec
 from notesieve.shared.feeds.columns import ReadOptions, find_columns, note_from_row
 from notesieve.shared.feeds.documents.attachments import GZIP_MARK, kind_of, read_document
 from notesieve.shared.feeds.documents.office import ZIP_MARK
 from notesieve.shared.feeds.documents.xml import decode_markup
-from notesieve.shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, Format, detect, read_json, read_xml
+from notesieve.shared.feeds.formats import Format, detect, read_json, read_xml
 from notesieve.shared.feeds.hl7.reports import read_hl7
 from notesieve.shared.feeds.json_values import json_values
 from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Literal
 
 from notesieve.shared.feeds.cda import read_cda
@@ -11,13 +10,10 @@ from notesieve.shared.feeds.fhir.nodes import from_xml, nodes
 from notesieve.shared.feeds.fhir.resources import read_resource
 from notesieve.shared.feeds.hl7.messages import HEADER
 from notesieve.shared.feeds.json_values import Located
-from notesieve.shared.feeds.outcomes import FeedError, Outcome, Unreadable
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Unreadable, at_line
 
 Format = Literal["hl7", "json", "xml"]
 NoteReader = Callable[[Mapping[str, object]], Iterable[Outcome]]
-
-HEAD_BYTES = 16_384
-CHUNK_BYTES = 2**18
 
 _OPENINGS: dict[Format, re.Pattern[str]] = {
     # A bracket alone is not enough: de-identified notes start with the likes of `[**Name**]`.
@@ -45,7 +41,7 @@ def read_json(values: Iterable[Located], read_note: NoteReader, feed: str | None
             outcomes = read_resource(value, feed)
         else:
             outcomes = read_note(value)
-        yield from (replace(outcome, line=line) if isinstance(outcome, Unreadable) else outcome for outcome in outcomes)
+        yield from (at_line(outcome, line) for outcome in outcomes)
 
 
 def read_xml(text: str, feed: str | None) -> Iterator[Outcome]:

@@ -1,6 +1,6 @@
 """What reading gives: a note, a message that rightly has none, or a fault."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from notesieve.shared.errors import NotesieveError
@@ -56,8 +56,13 @@ class FeedError(NotesieveError):
         super().__init__(message)
         self.reason: Reason = reason
 
-    def outcome(self, source: object = None, note_id: object = None, line: int | None = None) -> Unreadable:
-        return Unreadable(self.reason, str(self), _name(source), _name(note_id), line)
+    def outcome(self, source: object = None, note_id: object = None) -> Unreadable:
+        return Unreadable(self.reason, str(self), _name(source), _name(note_id))
+
+
+def at_line(outcome: Outcome, line: int) -> Outcome:
+    """Return the outcome, with the line on which it starts if it is a fault."""
+    return replace(outcome, line=line) if isinstance(outcome, Unreadable) else outcome
 
 
 def _name(value: object) -> str | None:

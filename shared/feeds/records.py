@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from notesieve.shared.encodings.framing import Undecodable, unframe
 from notesieve.shared.events import Note
 from notesieve.shared.feeds.avro import AvroNotes
-from notesieve.shared.feeds.charsets import decode_chunks, evident_codec
+from notesieve.shared.feeds.charsets import CHUNK_BYTES, decode_chunks, evident_codec, head_of
 from notesieve.shared.feeds.documents.xml import decode_markup
-from notesieve.shared.feeds.formats import CHUNK_BYTES, HEAD_BYTES, detect, read_json, read_xml
+from notesieve.shared.feeds.formats import detect, read_json, read_xml
 from notesieve.shared.feeds.hl7.reports import read_hl7
 from notesieve.shared.feeds.json_values import json_values, single_object
 from notesieve.shared.feeds.limits import (
@@ -56,10 +56,9 @@ def _read(data: bytes | None, feed: str | None, avro: AvroNotes | None) -> Itera
             return
         except Undecodable as error:
             data = framed.body  # a JSON Schema serialiser puts the same prefix before text, which needs no schema
-            if error.reason == "invalid_avro" or not detect(data[:HEAD_BYTES].decode("latin-1")):
+            if error.reason == "invalid_avro" or not detect(head_of(data)):
                 raise FeedError(error.reason, str(error)) from None
-    codec = evident_codec(data)
-    head = data[:HEAD_BYTES].decode(codec or "latin-1", "ignore")
+    codec, head = evident_codec(data), head_of(data)
     chunks = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
     match detect(head):
         case "hl7":

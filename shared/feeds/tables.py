@@ -10,7 +10,7 @@ from notesieve.shared.csv_rows import HEADER_LINES, splittings
 from notesieve.shared.feeds.columns import ReadOptions, find_columns, fold, note_from_row
 from notesieve.shared.feeds.limits import MAX_RECORD_BYTES, too_large
 from notesieve.shared.feeds.lines import split_lines
-from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable, at_line
 
 _Line = tuple[int, str | None]
 
@@ -60,8 +60,7 @@ def read_workbook(sheets: list[list[list[str]]], options: ReadOptions) -> Iterat
         for number, cells in enumerate(rows[header.line :], header.line + 1):
             if not _is_filler(cells, header):
                 row = dict.fromkeys(header.names, "") | dict(zip(header.names, cells, strict=False))
-                outcome = note_from_row(row, header.columns, options)
-                yield replace(outcome, line=number) if isinstance(outcome, Unreadable) else outcome
+                yield at_line(note_from_row(row, header.columns, options), number)
 
 
 def _sheet_header(rows: list[list[str]], options: ReadOptions) -> Header | None:
@@ -81,12 +80,12 @@ def read_table(header: Header, chunks: Iterable[str], options: ReadOptions) -> I
     for number, cells in _rows(lines, header):
         if isinstance(cells, FeedError):
             adrift = True
-            yield cells.outcome(line=number)
+            yield at_line(cells.outcome(), number)
         elif not _is_filler(cells, header):
             outcome = _read_row(cells, header, options)
             if adrift := adrift and not _is_plainly_a_row(cells, header):
                 outcome = Unreadable("invalid_table", "the line seems to belong to the broken row above")
-            yield replace(outcome, line=number) if isinstance(outcome, Unreadable) else outcome
+            yield at_line(outcome, number)
 
 
 def _is_filler(cells: list[str], header: Header) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from notesieve.shared.feeds.charsets import evident_codec
+from notesieve.shared.feeds.charsets import evident_codec, head_of
 from notesieve.shared.feeds.documents.encodings import from_base64, inflate
 from notesieve.shared.feeds.documents.html import html_text
 from notesieve.shared.feeds.documents.narrative import narrative_text
@@ -78,7 +78,7 @@ def kind_of(data: bytes, content_type: str = "") -> Kind:
     for mark, reason, what in _NOT_TEXT:
         if re.match(mark, data, re.DOTALL):
             raise FeedError(reason, f"the document is {what}")
-    head = data[:16_384].decode(evident_codec(data) or "latin-1", "ignore")
+    head = head_of(data)
     if head.lstrip().startswith("{\\rtf"):
         return "rtf"
     if re.search(r"%PDF-\d", head[:1024]):

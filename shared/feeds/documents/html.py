@@ -41,7 +41,7 @@ class _FormLayout(Layout):
 
     def end(self, tag: str) -> None:
         if tag == "select" and self._options is not None:
-            shown = self._chosen or self._options[: self._shows_first]
+            shown = self._chosen or (self._options[:1] if self._shows_first else [])
             super().data(", ".join("".join(option).strip() for option in shown))
             self._options = None
         super().end(tag)

@@ -109,7 +109,8 @@ class Layout:
                 self._write("", raised=False)  # the empty cells that end the row
             self._tabs = 0
         if look.tag == "table":
-            self._grids[-2].row_has_text |= self._grids.pop().row_has_text
+            inner = self._grids.pop()
+            self._grids[-1].row_has_text |= inner.row_has_text
         self._break(look.tag)
 
     def data(self, text: str) -> None:

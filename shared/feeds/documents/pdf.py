@@ -29,11 +29,15 @@ def pdf_text(data: bytes) -> tuple[str, FeedError | None]:
     text = as_shown("\n".join(text for text, _ in pages if text).translate(_LIGATURES), None)
     if not any(map(str.isalnum, text)):
         raise FeedError("no_text_layer", "the PDF has no text layer; if it is a scan, it needs OCR")
-    scans = [str(number) for number, (_, is_scan) in enumerate(pages, 1) if is_scan]
-    named = ("page " if len(scans) == 1 else "pages ") + ", ".join(scans[:_PAGES_NAMED])
-    named += f" and {len(scans) - _PAGES_NAMED} more" if len(scans) > _PAGES_NAMED else ""
-    fault = FeedError("no_text_layer", f"the PDF has no text layer on {named}; a scan needs OCR. The rest was read")
-    return text, fault if scans else None
+    scans = [number for number, (_, is_scan) in enumerate(pages, 1) if is_scan]
+    return text, _unread(scans) if scans else None
+
+
+def _unread(pages: list[int]) -> FeedError:
+    named = ("page " if len(pages) == 1 else "pages ") + ", ".join(map(str, pages[:_PAGES_NAMED]))
+    if len(pages) > _PAGES_NAMED:
+        named += f" and {len(pages) - _PAGES_NAMED} more"
+    return FeedError("no_text_layer", f"the PDF has no text layer on {named}; a scan needs OCR. The rest was read")
 
 
 def _pages(data: bytes) -> Iterator[tuple[str, bool]]:

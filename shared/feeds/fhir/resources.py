@@ -6,13 +6,13 @@ from notesieve.shared.feeds.dates import feed_time
 from notesieve.shared.feeds.fhir.nodes import Node, nodes, string
 from notesieve.shared.feeds.fhir.references import References, relative
 from notesieve.shared.feeds.fhir.relations import identifiers, targets
+from notesieve.shared.feeds.fhir.summaries import RETRACTED
 from notesieve.shared.feeds.fhir.text import resource_text
 from notesieve.shared.feeds.limits import MAX_DEPTH, too_deep
 from notesieve.shared.feeds.notes import Draft
 from notesieve.shared.feeds.outcomes import Outcome, Skipped, Unreadable
 
 _NOTE_TYPES = {"DocumentReference", "DiagnosticReport", "Composition"}
-_RETRACTED = {"entered-in-error", "cancelled"}
 _PRELIMINARY = {"preliminary", "partial", "registered"}
 _TIMES = (("date",), ("effectiveDateTime",), ("effectivePeriod", "start"), ("issued",), ("context", "period", "start"))
 
@@ -30,7 +30,8 @@ def _read(resource: Node, url: str, references: References, feed: str, depth: in
     elif kind in _NOTE_TYPES:
         references = references.with_contained(resource)
         draft = _draft(resource, url, references, f"{feed}/{kind}")
-        yield from draft.outcomes(*(("", None) if draft.status == "retracted" else resource_text(resource, references)))
+        text, fault = ("", None) if draft.status == "retracted" else resource_text(resource, references)
+        yield from draft.outcomes(text, fault)
     else:
         yield Skipped("other_type") if kind else Unreadable("invalid_fhir", "the resource has no resourceType")
 
@@ -78,11 +79,11 @@ def _draft(resource: Node, url: str, references: References, source: str) -> Dra
         or string(resource, "identifier", "value")
     )
     replaced, appended = (targets(resource, code, note_id, references) for code in ("replaces", "appends"))
-    is_superseded = "superseded" in statuses and not statuses & _RETRACTED
+    is_superseded = "superseded" in statuses and not statuses & RETRACTED
     return Draft(
         source=source,
         note_id=note_id,
-        status="retracted" if statuses & _RETRACTED else "preliminary" if statuses & _PRELIMINARY else "final",
+        status="retracted" if statuses & RETRACTED else "preliminary" if statuses & _PRELIMINARY else "final",
         patient_id=references.id_of(nodes(resource, "subject")).removeprefix("urn:uuid:"),
         note_type=string(concept, "text") or string(concept, "coding", "display") or string(concept, "coding", "code"),
         timestamp=next(filter(None, (feed_time(string(resource, *path)) for path in _TIMES)), None),

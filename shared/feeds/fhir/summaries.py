@@ -7,6 +7,8 @@ from notesieve.shared.feeds.fhir.nodes import Narrative, Node, nodes, string, va
 from notesieve.shared.feeds.fhir.references import References
 from notesieve.shared.feeds.findings import Finding, is_synoptic, speaks_as_report
 
+RETRACTED = {"entered-in-error", "cancelled"}  # values of `status`
+
 _LAB_CATEGORIES = {"LAB", "LABORATORY", "CH", "HM", "BG", "IMM", "MB", "SR", "TX", "VR"}
 _LAB_UNIT = re.compile(r"\d\s*(?:[\w*^µ]{0,8}/(?:[dmuµ]?l|mm3|hpf)|fl|pg)\b", re.IGNORECASE)
 _PROSE = re.compile(r"\b(?:[a-z]{1,30},? ){4}[a-z]")
@@ -42,7 +44,7 @@ def coded_answers(report: Node, references: References) -> str:
     findings = list(coded)
     for result in nodes(report, "result"):
         observation = references.find(string(result, "reference"))
-        if not observation or string(observation, "status") in ("entered-in-error", "cancelled"):
+        if not observation or string(observation, "status") in RETRACTED:
             continue
         question = concept_name(observation, "code")
         words = concept_name(observation, "valueCodeableConcept") or string(observation, "valueString")

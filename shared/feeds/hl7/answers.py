@@ -15,10 +15,10 @@ def has_synoptic_answers(head: Segment, observations: list[Segment]) -> bool:
 
 
 def finding(obx: Segment) -> Finding:
-    answer = (
-        _quantity(obx) if obx.code(2) in NUMERIC_TYPES else ", ".join(filter(None, map(_words, obx.repetitions(5))))
-    )
-    return Finding(obx.get(3, 2, 9, 5).removeprefix("Path report."), answer)
+    question = obx.get(3, 2, 9, 5).removeprefix("Path report.")
+    if obx.code(2) in NUMERIC_TYPES:
+        return Finding(question, _quantity(obx))
+    return Finding(question, ", ".join(filter(None, map(_words, obx.repetitions(5)))))
 
 
 def _words(components: list[str]) -> str:

@@ -1,17 +1,23 @@
 """Sort a message's segments into reports: one for each TXA of an MDM, and for each order of an ORU."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from notesieve.shared.feeds.hl7.messages import Segment
 from notesieve.shared.feeds.hl7.text import TEXT_TYPES, WITHDRAWN, result_status
 from notesieve.shared.feeds.notes import is_social_security
 
 
+class Patient(NamedTuple):
+    id: str
+    authority: str
+
+
 @dataclass(slots=True)
 class Report:
     head: Segment  # TXA or OBR
     order: Segment  # ORC
-    patient: tuple[str, str]
+    patient: Patient
     observations: list[Segment] = field(default_factory=list)
     comments: list[Segment] = field(default_factory=list)
 
@@ -79,10 +85,10 @@ def _is_order_of(report: Report, orc: Segment, orc_follows: bool) -> bool:
     return orc_follows and not report.observations
 
 
-def _patient(pid: Segment) -> tuple[str, str]:
-    """Return an id and its authority: the record number, and a social security number only as a last resort."""
+def _patient(pid: Segment) -> Patient:
+    """Return the record number, and a social security number only as a last resort."""
     for number in (3, 2, 4):
         if ids := [[*parts, "", "", "", ""] for parts in pid.repetitions(number) if parts[0]]:
             best = min(ids, key=lambda parts: (parts[4].upper() not in ("MR", "MRN"), is_social_security(*parts[3:5])))
-            return best[0], best[3]
-    return "", ""
+            return Patient(id=best[0], authority=best[3])
+    return Patient("", "")

@@ -17,7 +17,7 @@ from notesieve.shared.feeds.hl7.text import (
     result_status,
 )
 from notesieve.shared.feeds.notes import Draft
-from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreadable
+from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, at_line
 
 _MESSAGE_TYPE = re.compile(r"([A-Z][A-Z0-9]{2})(?:\W([A-Z0-9]{3})?.*|_(\w{3}))?", re.DOTALL)
 _RESULT_MESSAGES = {"ORU", "OUL", "ORF"}
@@ -35,7 +35,7 @@ def read_hl7(chunks: Iterable[str], feed: str | None, *, decoded: bool) -> Itera
             outcomes = list(_read_message(parse_segments(message if decoded else decode_message(message)), feed))
         except FeedError as error:
             outcomes = [error.outcome()]
-        yield from (replace(outcome, line=line) if isinstance(outcome, Unreadable) else outcome for outcome in outcomes)
+        yield from (at_line(outcome, line) for outcome in outcomes)
 
 
 def _read_message(segments: list[Segment], feed: str | None) -> Iterator[Outcome]:
@@ -55,9 +55,9 @@ def _read_message(segments: list[Segment], feed: str | None) -> Iterator[Outcome
             source=source,
             note_id=report.note_id,
             status="preliminary" if any(result_status(obx) in _UNVERIFIED for obx in report.observations) else "final",
-            patient_id=report.patient[0],
+            patient_id=report.patient.id,
             timestamp=sent,
-            metadata={"format": "hl7v2", "event": f"{kind}^{event}", "patient_id_authority": report.patient[1]},
+            metadata={"format": "hl7v2", "event": f"{kind}^{event}", "patient_id_authority": report.patient.authority},
         )
         draft = _as_document(draft, report.head, event) if is_document else _as_result(draft, report)
         yield from _outcomes(draft, report, is_document)

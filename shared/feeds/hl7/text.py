@@ -116,13 +116,13 @@ def _value(obx: Segment) -> str:
 
 
 def _read_lines(lines: list[Segment]) -> Rendition:
-    kinds = {obx.raw(3): obx for obx in lines if obx.raw(5)}
-    names = {_heading(obx).casefold() for obx in kinds.values()} - {""}
+    one_of_each_code = {obx.raw(3): obx for obx in lines if obx.raw(5)}.values()
+    headings = {_heading(obx).casefold() for obx in one_of_each_code} - {""}
     blocks: list[str] = []
     for is_text, run in groupby(lines, key=lambda obx: obx.code(2) in TEXT_TYPES):
         if not is_text:
             blocks += (found.line() for found in map(finding, run) if found.answer)
-        elif len(names) < 2:
+        elif len(headings) < 2:
             blocks.append(_run_text(list(run)))
         else:
             blocks += _sections(list(run))
@@ -130,7 +130,8 @@ def _read_lines(lines: list[Segment]) -> Rendition:
 
 
 def _sections(lines: list[Segment]) -> Iterator[str]:
-    for run in _runs(lines):
+    for _, group in groupby(lines, key=lambda obx: _heading(obx).casefold()):
+        run = list(group)
         text, heading = _run_text(run), _heading(run[0])
         if text.strip():
             has_heading = text.lstrip().casefold().startswith(heading.casefold())
@@ -140,10 +141,6 @@ def _sections(lines: list[Segment]) -> Iterator[str]:
 def _heading(obx: Segment) -> str:
     """OBX-3's name, which is a section's where a report has several."""
     return obx.get(3, 2).removeprefix("Path report.").rstrip(":")
-
-
-def _runs(lines: list[Segment]) -> Iterator[list[Segment]]:
-    return (list(run) for _, run in groupby(lines, key=lambda obx: _heading(obx).casefold()))
 
 
 def _run_text(run: list[Segment]) -> str:
