@@ -5,13 +5,20 @@ from collections.abc import Sequence
 
 from confluent_kafka import OFFSET_BEGINNING, KafkaException, Message, TopicPartition
 
-from notesieve.shared.kafka import BrokerError, create_consumer, failure, is_denied, require_topics
+from notesieve.shared.kafka import (
+    READER_GROUP,
+    BrokerError,
+    create_consumer,
+    end_of,
+    failure,
+    is_denied,
+    require_topics,
+)
 from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import KafkaSettings
 
 log = get_logger(__name__)
 
-GROUP = "notesieve.reader"  # librdkafka wants a name
 _NEW_PARTITIONS_SECONDS = 30.0
 
 
@@ -19,7 +26,7 @@ class Subscriber:
     """Close it. It misses nothing that is committed after it was made."""
 
     def __init__(
-        self, settings: KafkaSettings, topics: Sequence[str], from_beginning: bool, group: str = GROUP
+        self, settings: KafkaSettings, topics: Sequence[str], from_beginning: bool, group: str = READER_GROUP
     ) -> None:
         self._topics = topics
         self._timeout = settings.broker_timeout
@@ -61,6 +68,6 @@ class Subscriber:
 
     def _end_of(self, topic: str, number: int) -> int:
         try:
-            return self._consumer.get_watermark_offsets(TopicPartition(topic, number), self._timeout)[1]
+            return end_of(self._consumer, TopicPartition(topic, number), self._timeout)
         except KafkaException as error:
             raise failure(error.args[0], f"find the end of the topic {topic}") from None

@@ -13,9 +13,9 @@ from notesieve.shared.encodings.events import JSON, EventReader, NotAnEvent
 from notesieve.shared.encodings.framing import unframe
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import ResultEvent, Verdict
-from notesieve.shared.kafka import await_broker, read_to_end
+from notesieve.shared.kafka import await_broker, place_of, read_to_end
 from notesieve.shared.settings import Settings
-from notesieve.subscriber import GROUP, Subscriber
+from notesieve.subscriber import Subscriber
 
 _POLL_SECONDS = 0.2
 _QUIET_SECONDS = 2.0  # after so long with no record, a result's other half is not coming
@@ -27,7 +27,7 @@ def tail_topics(
     topics = [settings.strong_topic if verdict == "strong" else settings.weak_topic for verdict in verdicts]
     reader = EventReader(settings)
     await_broker(settings)
-    records = read_to_end(settings, topics, GROUP) if stop_at_end else _follow(settings, topics, from_beginning)
+    records = read_to_end(settings, topics) if stop_at_end else _follow(settings, topics, from_beginning)
     events = _Events(records, reader)
     with until_output_closes(), suppress(*(() if stop_at_end else (KeyboardInterrupt,))):
         if as_json:
@@ -68,8 +68,7 @@ class _Events:
                 yield self._reader.read(ResultEvent, value), value
             except NotAnEvent as error:
                 self.foreign += 1
-                place = f"{record.topic()}, partition {record.partition()}, offset {record.offset()}"
-                warn(f"{place}: not a result event: {error}")
+                warn(f"{place_of(record)}: not a result event: {error}")
 
 
 def _print_json(events: _Events) -> None:

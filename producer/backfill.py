@@ -10,8 +10,8 @@ from notesieve.shared.encodings.framing import unframe, value_of
 from notesieve.shared.events import Note
 from notesieve.shared.feeds import Unreadable, decode_record
 from notesieve.shared.feeds.avro import AvroNotes
-from notesieve.shared.feeds.history import Identity, retraction
-from notesieve.shared.keys import note_key
+from notesieve.shared.feeds.history import retraction
+from notesieve.shared.keys import Identity, identity_of, note_key
 
 BACKFILL_HEADER = "notesieve-backfill"
 
@@ -60,7 +60,7 @@ class Backfill:
             yield from self._rank(replaced)
 
     def _rank(self, note: Note) -> Iterator[tuple[Note, bytes]]:
-        identity = (note.source, note.note_id)
+        identity = identity_of(note)
         old, live = self._old.get(identity), self._live.get(identity)
         if old and old.is_replaced and note.revision is not None and note.status != "retracted":
             return  # as on a live feed, a replacement outranks the note's own revisions
@@ -78,7 +78,7 @@ class Backfill:
             yield ranked, key
 
     def _note_old(self, note: Note, key: bytes) -> None:
-        identity, revision = (note.source, note.note_id), note.revision or 0
+        identity, revision = identity_of(note), note.revision or 0
         if identity not in self._old or revision >= self._old[identity].revision:
             self._old[identity] = _Old(revision, key, note.status == "retracted" and "replaced_by" in note.metadata)
 
@@ -89,7 +89,7 @@ class Backfill:
             self._stand(replaced, max(revision, timestamp))
 
     def _stand(self, note: Note, revision: int) -> None:
-        identity = (note.source, note.note_id)
+        identity = identity_of(note)
         if identity not in self._live or revision >= self._live[identity].revision:
             self._live[identity] = _Live(revision, _content(note))
 

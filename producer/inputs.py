@@ -15,7 +15,8 @@ from notesieve.shared.events import Note
 from notesieve.shared.feeds import Outcome, Unreadable
 from notesieve.shared.feeds.columns import ReadOptions
 from notesieve.shared.feeds.files import read_file
-from notesieve.shared.feeds.history import History, Identity, Recent
+from notesieve.shared.feeds.history import History, Recent
+from notesieve.shared.keys import Identity, identity_of
 
 STDIN = Path("-")
 _DOCUMENT_SUFFIX = re.compile(r"\.(txt|text|md|html?|rtf|pdf|docx)(\.gz)?$", re.IGNORECASE)
@@ -38,7 +39,7 @@ class Patients:
     def clashes(self, note: Note) -> bool:
         if not note.patient_id or note.status == "retracted":
             return False
-        identity = (note.source, note.note_id)
+        identity = identity_of(note)
         earlier = self._patients.get(identity, note.patient_id)
         self._patients[identity] = note.patient_id
         return earlier != note.patient_id

@@ -3,6 +3,7 @@
 import time
 
 from notesieve.shared.events import Note
+from notesieve.shared.keys import Identity
 
 
 class RevisionClock:
@@ -14,7 +15,7 @@ class RevisionClock:
 
     def __init__(self) -> None:
         self._now = 0
-        self._stamped: set[tuple[str | None, str]] = set()  # in this millisecond
+        self._stamped: set[Identity] = set()  # in this millisecond
 
     def stamp(self, note: Note) -> int:
         identities = {(note.source, note_id) for note_id in (note.note_id, note.replaces) if note_id}

@@ -18,6 +18,8 @@ Role = Literal["consumer", "producer", "admin"]
 Properties = Mapping[str, Any]
 Client = TypeVar("Client")
 
+READER_GROUP = "notesieve.reader"  # librdkafka wants a name, even of a consumer that joins no group
+
 _DEFAULTS: dict[Role, Properties] = {
     "consumer": {
         "queued.max.messages.kbytes": 8192,
@@ -191,13 +193,13 @@ def _partitions(client: Consumer | Producer, topic: str, timeout: float) -> list
         time.sleep(0.1)
 
 
-def read_to_end(settings: KafkaSettings, topics: Iterable[str], group: str = "notesieve.reader") -> Iterator[Message]:
+def read_to_end(settings: KafkaSettings, topics: Iterable[str], group: str = READER_GROUP) -> Iterator[Message]:
     """The committed records that the topics hold now. Joins no group and commits nothing."""
     consumer = create_consumer(settings, group, {"enable.partition.eof": True})
     try:
         found = require_topics(consumer, topics, settings.broker_timeout)
         ends = {
-            (topic, number): _end(consumer, TopicPartition(topic, number), settings.broker_timeout)
+            (topic, number): end_of(consumer, TopicPartition(topic, number), settings.broker_timeout)
             for topic, numbers in found.items()
             for number in numbers
         }
@@ -219,8 +221,12 @@ def read_to_end(settings: KafkaSettings, topics: Iterable[str], group: str = "no
         consumer.close()
 
 
-def _end(consumer: Consumer, partition: TopicPartition, timeout: float) -> int:
-    """Waits out a change of leader, as the client does for a fetch but not for this."""
+def place_of(record: Message) -> str:
+    return f"{record.topic()}, partition {record.partition()}, offset {record.offset()}"
+
+
+def end_of(consumer: Consumer, partition: TopicPartition, timeout: float) -> int:
+    """Returns the partition's next offset. It waits out a change of leader, as the client does only for a fetch."""
     deadline = time.monotonic() + timeout
     while True:
         try:

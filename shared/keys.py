@@ -1,8 +1,14 @@
-"""The keys of records."""
+"""A note's identity, and the keys of records."""
 
 import json
 
-from notesieve.shared.events import Note
+from notesieve.shared.events import Note, ResultEvent
+
+Identity = tuple[str | None, str]  # a note's source and id
+
+
+def identity_of(note: Note | ResultEvent) -> Identity:
+    return note.source, note.note_id
 
 
 def identity_key(source: str | None, note_id: str) -> bytes:

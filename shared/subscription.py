@@ -6,12 +6,7 @@ Each verdict is followed on its own, because the strong and the weak topic are r
 from collections.abc import Collection, Iterable
 
 from notesieve.shared.events import ResultEvent, Verdict
-
-Identity = tuple[str | None, str]  # a note's source and id
-
-
-def identity_of(event: ResultEvent) -> Identity:
-    return event.source, event.note_id
+from notesieve.shared.keys import Identity, identity_of
 
 
 def supersedes(revision: int, held: int | None) -> bool:
@@ -46,11 +41,6 @@ class Joiner:
 
     def __init__(self) -> None:
         self._waiting: dict[tuple[str, Verdict], dict[int, ResultEvent]] = {}
-
-    @property
-    def is_waiting(self) -> bool:
-        """While this is true, a subscriber that stored its offsets and then stopped would lose an event."""
-        return bool(self._waiting)
 
     def add(self, part: ResultEvent) -> ResultEvent | None:
         """Returns the whole event, if this part completes it."""

@@ -12,8 +12,8 @@ from notesieve.comparison.runs import open_run
 from notesieve.comparison.store import Halves, Reading, Side, Store
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import Verdict
+from notesieve.shared.keys import Identity
 from notesieve.shared.settings import Settings
-from notesieve.shared.subscription import Identity
 
 NOTE_COUNTS = ("compared", "differing", "only_before", "only_after", "other_revision", "retracted", "incomplete")
 ENTITY_COUNTS = ("before", "after", "same", "gained", "lost", "changed")

@@ -7,14 +7,13 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from notesieve.shared.encodings.events import EventReader, NotAnEvent
+from notesieve.shared.encodings.events import EventReader
 from notesieve.shared.errors import ConfigError, NotesieveError
 from notesieve.shared.events import ResultEvent
-from notesieve.shared.kafka import await_broker, create_admin, read_to_end
+from notesieve.shared.kafka import await_broker, create_admin, place_of, read_to_end
 from notesieve.shared.settings import PRODUCTION, SHADOW_NAME, Settings
 from notesieve.shared.shadow import shadow_settings
 from notesieve.shared.text import text_lines
-from notesieve.subscriber import GROUP
 
 STDIN = "-"
 
@@ -37,17 +36,16 @@ def open_run(name: str, settings: Settings) -> Iterator[Arrival]:
 
 
 def _from_topics(settings: Settings, reader: EventReader) -> Iterator[Arrival]:
-    for record in read_to_end(settings, [settings.strong_topic, settings.weak_topic], GROUP):
-        place = f"{record.topic()}, partition {record.partition()}, offset {record.offset()}"
-        yield place, _event_of(record.value(), reader)
+    for record in read_to_end(settings, [settings.strong_topic, settings.weak_topic]):
+        yield place_of(record), reader.result_in(record.value())
 
 
 def _from_file(name: str, reader: EventReader) -> Iterator[Arrival]:
     try:
-        with text_lines(_open(name)) as lines:
+        with _open(name) as stream, text_lines(stream) as lines:
             for number, line in enumerate(lines, 1):
                 if line.strip():
-                    yield f"line {number}", _event_of(line.encode(), reader)
+                    yield f"line {number}", reader.result_in(line.encode())
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise NotesieveError(f"can't read {name}: it is cut short, or is no gzip file") from None
     except OSError as error:
@@ -58,10 +56,3 @@ def _open(name: str) -> io.BufferedReader | gzip.GzipFile:
     if name == STDIN:
         return open(sys.stdin.fileno(), "rb", closefd=False)
     return gzip.open(name) if name.lower().endswith(".gz") else Path(name).open("rb")
-
-
-def _event_of(value: bytes | None, reader: EventReader) -> ResultEvent | None:
-    try:
-        return reader.read(ResultEvent, value)
-    except NotAnEvent:
-        return None

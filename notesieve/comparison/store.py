@@ -13,7 +13,8 @@ from pydantic import TypeAdapter
 from notesieve.comparison.changes import Entity
 from notesieve.comparison.runs import Arrival
 from notesieve.shared.events import ResultEvent, Verdict
-from notesieve.shared.subscription import Identity, Joiner, identity_of, supersedes
+from notesieve.shared.keys import Identity, identity_of
+from notesieve.shared.subscription import Joiner, supersedes
 
 Side = Literal["before", "after"]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from notesieve.shared.encodings.events import EventReader, NotAnEvent
+from notesieve.shared.encodings.events import EventReader
 from notesieve.shared.events import ResultEvent, Verdict
 from notesieve.shared.subscription import Joiner
 from notesieve.sink.offsets import Position
@@ -15,14 +15,6 @@ Loss = Literal["not_an_event", "incomplete", "retention"]
 # Another worker's open transaction can hide a result's later parts, for 15 minutes at most by Kafka's default.
 PATIENCE_SECONDS = 1_000.0
 _LONGEST_ID = 256
-
-
-def read_event(reader: EventReader, value: bytes | None) -> ResultEvent | None:
-    """Returns a record's event, or None if it holds none."""
-    try:
-        return reader.read(ResultEvent, value)
-    except NotAnEvent:
-        return None
 
 
 @dataclass(slots=True)
@@ -64,7 +56,7 @@ class Cursor:
             return  # it lies between waiting parts, and has been stored
         else:
             self._next_offset = offset + 1
-        event = read_event(self._reader, value)
+        event = self._reader.result_in(value)
         if event is None or not _fits_the_tables(event):
             self._lose("not_an_event", offset, 1)
         elif event.parts == 1:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 from notesieve.shared.encodings.framing import Undecodable, unframe
 from notesieve.shared.encodings.schemas import AnEvent, from_record
 from notesieve.shared.errors import ConfigError, NotesieveError
-from notesieve.shared.events import EntityEvent, Event
+from notesieve.shared.events import EntityEvent, Event, ResultEvent
 from notesieve.shared.settings import Settings
 
 if TYPE_CHECKING:
@@ -84,3 +84,10 @@ class EventReader:
             raise NotAnEvent(str(error)) from None
         except ValueError:
             raise NotAnEvent("it does not have the event's fields") from None
+
+    def result_in(self, value: bytes | None) -> ResultEvent | None:
+        """Returns a record's result event, or None if it holds none."""
+        try:
+            return self.read(ResultEvent, value)
+        except NotAnEvent:
+            return None

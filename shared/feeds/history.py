@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 
 from notesieve.shared.events import Note
 from notesieve.shared.feeds.outcomes import Outcome, Skipped
+from notesieve.shared.keys import Identity, identity_of
 
 REMEMBERED = 100_000
 _MAX_VERSIONS = 100  # of one set
 
-Identity = tuple[str | None, str]
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
@@ -64,7 +64,7 @@ class History:
                 yield outcome
 
     def _follow_retraction(self, note: Note) -> Iterator[Note]:
-        identity = (note.source, note.note_id)
+        identity = identity_of(note)
         if isinstance(successor := note.metadata.get("replaced_by"), str):
             self._successors[identity] = successor
         else:
@@ -74,7 +74,7 @@ class History:
             yield note.model_copy(update={"note_id": supplement})
 
     def _follow_document(self, note: Note) -> Iterator[Outcome]:
-        identity = (note.source, note.note_id)
+        identity = identity_of(note)
         versions = self._version_set(note)
         newer = [other for other, version in versions.items() if version > note.metadata["version"]]
         if identity in newer:
@@ -106,7 +106,7 @@ class History:
         set_id, version = note.metadata.get("set_id"), note.metadata.get("version")
         if not isinstance(set_id, str) or not isinstance(version, int):
             return {}
-        identity = (note.source, note.note_id)
+        identity = identity_of(note)
         versions = self._versions[set_id, note.patient_id] = self._versions.get((set_id, note.patient_id), {})
         versions[identity] = max(version, versions.get(identity, version))
         if len(versions) > _MAX_VERSIONS:
@@ -132,7 +132,7 @@ class History:
 
     def _known_successor(self, note: Note) -> str | None:
         """Return what replaced a superseded note, or one that came after its replacement. Any other is an edit."""
-        identity = (note.source, note.note_id)
+        identity = identity_of(note)
         if identity in self._seen and not note.metadata.get("superseded"):
             self._successors.pop(identity, None)
             return None

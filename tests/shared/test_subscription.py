@@ -14,9 +14,8 @@ def test_parts_that_come_backwards_and_twice_give_the_event_once():
     first, *others = parts_of(LONG)
     joiner = Joiner()
     assert not any(joiner.add(part) for part in reversed(2 * others))
-    assert joiner.is_waiting
     assert joiner.add(first) == LONG
-    assert not joiner.is_waiting
+    assert joiner.give_up() == []
 
 
 def test_parts_left_by_a_worker_with_other_settings_are_not_mixed_in():
