@@ -1,5 +1,6 @@
 """`notesieve fit`."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -36,6 +37,9 @@ def fit(
         str | None, typer.Option(help="The NER model: a hub name, a folder or a bundle.", show_default="--bundle's")
     ] = None,
     types: TypesOption = None,
+    definitions: Annotated[
+        Path | None, typer.Option(help="A TOML file that says what the types mean.", show_default="the model's")
+    ] = None,
     budget: Annotated[
         list[str] | None,
         typer.Option(
@@ -61,7 +65,8 @@ def fit(
 
     density = DensitySettings(bins=bins, probability_radius=probability_radius, count_radius=count_radius)
     if feedback:
-        if any((corpus, ner, types, unlabelled, paper, not lexicon, dropout_passes, density != DensitySettings())):
+        given = (corpus, ner, types, definitions, unlabelled, paper, not lexicon, dropout_passes)
+        if any(given) or density != DensitySettings():
             raise ConfigError("--feedback keeps the model and the features of --bundle: give no corpus, nor its flags")
         _repair(settings, out, budget or [], confident, feed or [], since, seed)
         return
@@ -69,6 +74,7 @@ def fit(
         raise ConfigError("give a corpus, or --feedback to learn from the reviews in Kafka")
     if feed or since:
         raise ConfigError("--feed and --since need --feedback")
+    from notesieve.consumer.bundle.definitions import read_definitions
     from notesieve.consumer.ner.backends.choose import Runtime
     from notesieve.fitting.fit import FitSettings
     from notesieve.fitting.fit import fit as run_fit
@@ -85,6 +91,8 @@ def fit(
     )
     notes, texts = load_corpus(corpus, types), [note.text for note in load_corpus(unlabelled or [], None)]
     model = Ner.open(ner, lexicon) if ner else Ner.of_bundle(settings.bundle, lexicon)
+    if definitions:
+        model = replace(model, definitions=read_definitions(definitions, model.model.tags.labels))
     tell(f"Fitting the NER model of {ner or settings.bundle or 'the default bundle'}")
     with progress_bars() as show:
         fitted = run_fit(notes, model, out, chosen, texts, show)

@@ -1,12 +1,14 @@
 """The NER model that a filter is fitted to, and how its bundle will find it again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from notesieve.consumer.bundle import Bundle
-from notesieve.consumer.bundle.manifest import LEXICON_FILE, MANIFEST_FILE, NER_FOLDER, NerSource
+from notesieve.consumer.bundle.definitions import stored_definitions
+from notesieve.consumer.bundle.manifest import DEFINITIONS_FILE, LEXICON_FILE, MANIFEST_FILE, NER_FOLDER, NerSource
 from notesieve.consumer.ner.model import MODEL_FILES, NerModel
 from notesieve.consumer.noise.lexicon import Lexicon
+from notesieve.shared.definitions import Definitions
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,7 @@ class Ner:
     model: NerModel
     source: NerSource
     lexicon: Lexicon | None
+    definitions: Definitions
 
     @classmethod
     def open(cls, name_or_folder: str | None, with_lexicon: bool) -> "Ner":
@@ -33,18 +36,21 @@ class Ner:
     @classmethod
     def of_bundle(cls, folder: Path | None, with_lexicon: bool) -> "Ner":
         bundle = Bundle.open(folder)
-        return cls._of(bundle.model, bundle.manifest.ner, with_lexicon)
+        return replace(cls._of(bundle.model, bundle.manifest.ner, with_lexicon), definitions=bundle.definitions)
 
     @classmethod
     def _of(cls, model: NerModel, source: NerSource, with_lexicon: bool) -> "Ner":
         path = model.folder / LEXICON_FILE
         usable = with_lexicon and not source.hub_name and path.exists()
-        return cls(model, source, Lexicon.read(path) if usable else None)
+        described = model.folder / DEFINITIONS_FILE
+        definitions = stored_definitions(described) if described.exists() else Definitions()
+        return cls(model, source, Lexicon.read(path) if usable else None, definitions.of(model.tags.labels))
 
     def files(self) -> dict[str, bytes]:
         """The bundle carries a copy of the model, unless the hub has it in a form that can be served."""
+        definitions = {f"{NER_FOLDER}/{DEFINITIONS_FILE}": self.definitions.model_dump_json().encode()}
         if self.source.hub_name:
-            return {}
+            return definitions
         paths = {path for pattern in MODEL_FILES for path in self.model.folder.glob(pattern)}
         kept = (path for path in paths if self.lexicon or path.name != LEXICON_FILE)
-        return {f"{NER_FOLDER}/{path.name}": path.read_bytes() for path in kept}
+        return {f"{NER_FOLDER}/{path.name}": path.read_bytes() for path in kept} | definitions

@@ -30,6 +30,8 @@ def test_a_fitted_bundle_keeps_its_budget_on_new_notes_and_has_every_baseline(co
     new = write_notes(tmp_path / "new.jsonl", garbled(invented_rows[-59::2]))
     more = write_notes(tmp_path / "more.jsonl", garbled(invented_rows[-70:-60]))
     options = ["--budget", "10%", "--budget", "grade=0", "--unlabelled", more, "--dropout-passes", 2, "--bins", 5]
+    (tmp_path / "types.toml").write_text('[[types]]\nlabel = "test"\nmeaning = "Ours."')
+    options += ["--definitions", tmp_path / "types.toml"]
     run = finished("fit", corpus, "--ner", DEFAULT_BUNDLE / "ner", "--out", tmp_path / "bundle", *options)
     assert run.returncode == 0, run.stderr
     assert re.search(r"Nothing is flagged for .*grade", run.stdout)
@@ -45,6 +47,7 @@ def test_a_fitted_bundle_keeps_its_budget_on_new_notes_and_has_every_baseline(co
     ]
     assert "PDM_O-tag_WCount_bkt_0.8-1.0" in trial.bundle.feature_names
     assert trial.warnings == []
+    assert [each.meaning for each in trial.bundle.definitions.types if each.meaning] == ["Ours."]
     judged = [
         (any((m.start, m.end, m.label) == (e.start, e.end, e.label) for m in note.mentions), e.verdict == "weak")
         for note, entities in zip(trial.notes, trial.predictions, strict=True)
@@ -63,6 +66,7 @@ def test_the_papers_tree_uses_only_its_features_and_needs_no_lexicon(corpus, tmp
 
     used = {node.feature for node in Bundle.open(tmp_path / "bundle").tree.nodes if hasattr(node, "feature")}
     assert used
+    assert Bundle.open(tmp_path / "bundle").definitions == Bundle.open().definitions
     assert not [name for name in used if name.startswith(("Span", "Note", "Lexicon"))]
     assert not list((tmp_path / "bundle").rglob("lexicon*"))
     (warning,) = run_trial(notes[:3], ModelSettings(bundle=tmp_path / "bundle")).warnings
