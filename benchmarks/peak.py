@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from notesieve.consumer.ner.backends.cores import usable_cores
-from notesieve.consumer.ner.backends.onnx_session import onnxruntime  # type: ignore[attr-defined]  # with its telemetry off
+from notesieve.consumer.ner.backends.onnx_runtime import open_session
 
 _CPU_SIZE, _GPU_SIZE = 2048, 8192
 
@@ -34,9 +34,7 @@ def _on_cpu(operator: str, input_type: type, weight_type: type) -> float:
         [product], "peak", [given], [helper.make_tensor_value_info("product", kind, None)], [weights]
     )
     model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 18)])
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = usable_cores()
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    session = open_session(model.SerializeToString(), usable_cores())
     return _best(lambda: session.run(None, {"left": left}), _CPU_SIZE)
 
 

@@ -18,7 +18,7 @@ def outcome(results):
     return {r.note.note_id: [(entity, entity.features.tolist()) for entity in r.entities] for r in results}
 
 
-@pytest.mark.parametrize("backend", ["onnx-int8", "torch"])
+@pytest.mark.parametrize("backend", ["onnx-int8-static", "onnx-int8", "torch"])
 def test_a_notes_entities_depend_on_neither_batch_nor_order_nor_cache(notes, backend, monkeypatch):
     plain = Pipeline.load(device="cpu", backend=backend, cache_megabytes=0, threads=1)
     alone = outcome(plain.process([note]).results[0] for note in notes)
@@ -54,4 +54,4 @@ def test_a_cpu_worker_starts_without_torch():
         "import sys, notesieve.consumer.pipeline as p;"
         "print(p.Pipeline.load(device='cpu').backend, 'torch' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["onnx-int8", "False"]
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["onnx-int8-static", "False"]

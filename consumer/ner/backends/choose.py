@@ -8,7 +8,6 @@ from notesieve.consumer.ner.backends.bert import Unsupported
 from notesieve.consumer.ner.backends.cores import usable_cores
 from notesieve.consumer.ner.backends.devices import resolve_device
 from notesieve.consumer.ner.backends.probe import FLOAT_TOLERANCE, Probe
-from notesieve.consumer.ner.backends.streams import Streams
 from notesieve.consumer.ner.model import NerModel
 from notesieve.shared.errors import BackendError, ConfigError
 from notesieve.shared.light import install_advice
@@ -16,7 +15,7 @@ from notesieve.shared.light import install_advice
 logger = logging.getLogger(__name__)
 
 # Fastest first.
-_ON_CPU = ("onnx-int8", "onnx", "torch")
+_ON_CPU = ("onnx-int8-static", "onnx-int8", "onnx", "torch")
 _ON_GPU = ("torch-packed", "torch")
 
 _INT8_TOLERANCE = 0.08
@@ -71,7 +70,7 @@ def _checked(name: str, model: NerModel, device: str, runtime: Runtime, probe: P
             from notesieve.consumer.ner.backends.torch_start import torch_on_gpu
 
             backend = torch_on_gpu(name, model, device, runtime.batch_tokens, probe)
-        probe.check(backend, _INT8_TOLERANCE if name == "onnx-int8" else FLOAT_TOLERANCE)
+        probe.check(backend, _INT8_TOLERANCE if "int8" in name else FLOAT_TOLERANCE)
     except (ImportError, RuntimeError) as failure:  # such as a GPU with no room for the weights
         raise Unsupported(install_advice(failure) or f"it failed to start ({failure})") from failure
     return backend
@@ -80,9 +79,9 @@ def _checked(name: str, model: NerModel, device: str, runtime: Runtime, probe: P
 def _start_on_cpu(name: str, model: NerModel, runtime: Runtime) -> Backend:
     threads = runtime.threads or usable_cores()
     if name.startswith("onnx"):
-        from notesieve.consumer.ner.backends.onnx_session import onnx_reader
+        from notesieve.consumer.ner.backends.onnx_session import onnx_on_cpu
 
-        return Streams(name, onnx_reader(model, int8=name == "onnx-int8"), threads)
+        return onnx_on_cpu(name, model, threads)
 
     from notesieve.consumer.ner.backends.torch_start import torch_on_cpu
 

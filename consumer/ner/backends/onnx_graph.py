@@ -3,75 +3,87 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from notesieve.consumer.ner.backends.bert import Affine, Bert
+from notesieve.consumer.arrays import Floats
+from notesieve.consumer.ner.backends.bert import Affine, Bert, Layer
 
-_FUSED = "com.microsoft"
+FUSED = "com.microsoft"
 _INPUTS = ("ids", "types", "positions")
 
-
-def build_graph(bert: Bert, weight_bits: int | None) -> ModelProto:
-    """The graph reads one window: `ids`, `types` and `positions`, each (1, length). None keeps float32 weights."""
-    graph = _Graph(bert.epsilon, weight_bits)
-    words, types, positions = (
-        graph.op("Gather", graph.constant(table), name)
-        for name, table in zip(_INPUTS, (bert.words, bert.types, bert.positions), strict=True)
-    )
-    hidden = graph.add_and_norm(graph.op("Add", words, types), positions, bert.embedding_norm)
-    for layer in bert.layers:
-        query, key, value = graph.split_in_three(graph.linear(hidden, layer.query_key_value))
-        attended = graph.op("MultiHeadAttention", query, key, value, domain=_FUSED, num_heads=bert.heads)
-        hidden = graph.add_and_norm(graph.linear(attended, layer.attention_out), hidden, layer.attention_norm)
-        expanded = graph.activate(graph.linear(hidden, layer.expand), bert.activation)
-        hidden = graph.add_and_norm(graph.linear(expanded, layer.contract), hidden, layer.output_norm)
-    return graph.finish(graph.float_linear(hidden, bert.classifier))
+# Without VNNI, x86 adds two products in 16 bits, which full 8-bit weights can overflow. 7 bits can't, so every
+# processor computes the same integers.
+_WEIGHT_BITS = 7
 
 
-class _Graph:
-    def __init__(self, epsilon: float, weight_bits: int | None) -> None:
-        self._epsilon, self._weight_bits = epsilon, weight_bits
+def rounded(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Gives (outputs, inputs) in integers, and each output's scale."""
+    scale = np.abs(weight).max(axis=1).clip(min=1e-12) / (2 ** (_WEIGHT_BITS - 1) - 1)
+    return np.round(weight / scale[:, None]).astype(np.int8), scale
+
+
+class FloatGraph:
+    """The graph reads `ids` and `types`, each (windows, length), and `positions`, which is (1, length)."""
+
+    def __init__(self, bert: Bert) -> None:
+        self.bert = bert
         # Filled in place, since each of onnx's helpers that wraps a finished part copies all its weights.
-        inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "length"]) for name in _INPUTS]
-        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_FUSED, 1)]
+        inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [None, "length"]) for name in _INPUTS]
+        opsets = [helper.make_opsetid("", 23), helper.make_opsetid(FUSED, 1)]
         self._model = helper.make_model(helper.make_graph([], "tagger", inputs, []), ir_version=9, opset_imports=opsets)
-        self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
 
-    def constant(self, array: np.ndarray) -> str:
-        name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(array, name))
-        return name
+    def build(self) -> ModelProto:
+        bert = self.bert
+        tables = zip((bert.words, bert.types, bert.positions), _INPUTS, strict=True)
+        words, types, positions = (self.op("Gather", table, name) for table, name in tables)
+        hidden = self._add_and_norm(self.op("Add", words, types), positions, bert.embedding_norm)
+        for layer in bert.layers:
+            hidden = self._add_and_norm(self.attention(hidden, layer), hidden, layer.attention_norm)
+            hidden = self._add_and_norm(self.feed_forward(hidden, layer), hidden, layer.output_norm)
+        self.give(FloatGraph.linear(self, hidden, bert.classifier))
+        return self._model
 
-    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        output = f"value{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, inputs, [output], **attributes))
-        return output
+    def attention(self, hidden: str, layer: Layer) -> str:
+        joined = self.linear(hidden, layer.query_key_value)
+        parts = [f"{joined}.{part}" for part in range(3)]
+        self._model.graph.node.append(helper.make_node("Split", [joined], parts, axis=-1, num_outputs=3))
+        attended = self.op("MultiHeadAttention", *parts, domain=FUSED, num_heads=self.bert.heads)
+        return self.linear(attended, layer.attention_out)
 
-    def split_in_three(self, value: str) -> list[str]:
-        outputs = [f"{value}.{part}" for part in range(3)]
-        self._nodes.append(helper.make_node("Split", [value], outputs, axis=-1, num_outputs=3))
-        return outputs
-
-    def activate(self, value: str, activation: str) -> str:
-        return self.op("Gelu", value, domain=_FUSED) if activation == "gelu" else self.op("Relu", value)
-
-    def add_and_norm(self, value: str, residual: str, norm: Affine) -> str:
-        # Two operators, because the runtime's fused SkipLayerNormalization is three times slower than they are.
-        total = self.op("Add", value, residual)
-        return self.op("LayerNormalization", total, *map(self.constant, norm), epsilon=self._epsilon)
-
-    def float_linear(self, value: str, layer: Affine) -> str:
-        return self.op("Add", self.op("MatMul", value, self.constant(layer.weight.T)), self.constant(layer.bias))
+    def feed_forward(self, hidden: str, layer: Layer) -> str:
+        expanded = self.linear(hidden, layer.expand)
+        active = (
+            self.op("Gelu", expanded, domain=FUSED) if self.bert.activation == "gelu" else self.op("Relu", expanded)
+        )
+        return self.linear(active, layer.contract)
 
     def linear(self, value: str, layer: Affine) -> str:
-        """In integers, each output has its own weight scale, and the window its own scale for the input."""
-        if self._weight_bits is None:
-            return self.float_linear(value, layer)
-        scale = np.abs(layer.weight).max(axis=1).clip(min=1e-12) / (2 ** (self._weight_bits - 1) - 1)
-        weight = np.round(layer.weight.T / scale).astype(np.int8)
-        inputs = (value, self.constant(weight), self.constant(scale), "", self.constant(layer.bias))
-        return self.op("DynamicQuantizeMatMul", *inputs, domain=_FUSED)
+        return self.op("Add", self.op("MatMul", value, layer.weight.T), layer.bias)
 
-    def finish(self, logits: str) -> ModelProto:
-        self._model.graph.output.append(helper.make_tensor_value_info(logits, TensorProto.FLOAT, None))
-        return self._model
+    def op(self, kind: str, *inputs: str | np.ndarray | np.generic, **attributes: Any) -> str:
+        """Adds an operator, and gives the name of its output. An input is such a name, or a constant."""
+        nodes = self._model.graph.node
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        nodes.append(helper.make_node(kind, names, [f"value{len(nodes)}"], **attributes))
+        return str(nodes[-1].output[0])
+
+    def give(self, value: str) -> None:
+        self._model.graph.output.append(helper.make_tensor_value_info(value, TensorProto.FLOAT, None))
+
+    def _constant(self, array: np.ndarray | np.generic) -> str:
+        constants = self._model.graph.initializer
+        constants.append(numpy_helper.from_array(np.asarray(array), f"constant{len(constants)}"))
+        return str(constants[-1].name)
+
+    def _add_and_norm(self, value: str, residual: str, norm: Affine) -> str:
+        # Two operators, because the runtime's fused SkipLayerNormalization is several times slower than they are.
+        return self.op("LayerNormalization", self.op("Add", value, residual), *norm, epsilon=self.bert.epsilon)
+
+
+class DynamicGraph(FloatGraph):
+    """Its products are in integers, with a scale that each call finds for its own input. So a call is one window."""
+
+    def linear(self, value: str, layer: Affine) -> str:
+        weight, scale = rounded(layer.weight)
+        return self.op("DynamicQuantizeMatMul", value, weight.T, scale, "", layer.bias, domain=FUSED)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from notesieve.consumer.arrays import Floats, Ints
-from notesieve.consumer.ner.backends.streams import ReadWindow
+from notesieve.consumer.ner.backends.streams import ReadBatch
 from notesieve.consumer.ner.windows import Windows, batches, packed_batches
 
 logger = logging.getLogger(__name__)
@@ -84,12 +84,13 @@ def _wait_for(device: torch.device) -> None:
         done.synchronize()
 
 
-def torch_reader(forward: Forward) -> ReadWindow:
+def torch_reader(forward: Forward) -> ReadBatch:
     def read(ids: Ints, types: Ints) -> Floats:
         if torch.get_num_threads() > 1:
             torch.set_num_threads(1)  # threads that have already used torch keep their own number
         with torch.inference_mode():
-            return forward(Windows(ids, types, np.array([0, len(ids)]))).numpy()
+            windows = Windows(ids.ravel(), types.ravel(), np.arange(len(ids) + 1) * ids.shape[1])
+            return forward(windows).numpy().reshape(*ids.shape, -1)
 
     return read
 

@@ -30,9 +30,12 @@ FAMILIES = {
 def tiny(tokenizers, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
-    def make(family):
+    def make(family, folder=None, **changes):
         kind, config_class, config = FAMILIES[family]
-        model = NerModel.open(tiny_tagger(tmp_path / family, tokenizers[kind], config_class, TAGS, **config))
+        config = config | changes
+        model = NerModel.open(
+            tiny_tagger(tmp_path / (folder or family), tokenizers[kind], config_class, TAGS, **config)
+        )
         return model, reference_probe(model, threads=1)
 
     return make
@@ -46,6 +49,29 @@ def test_onnx_packed_and_padded_batches_agree_with_transformers(tiny, family):
         np.testing.assert_allclose(backend.logits(probe.windows), probe.logits, atol=1e-4)
 
 
+@pytest.mark.parametrize("activation", ["gelu", "relu"])
+def test_every_fast_path_applies_the_models_activation(tiny, activation):
+    model, probe = tiny("bert", hidden_act=activation)
+    _, other = tiny("bert", hidden_act={"gelu": "relu", "relu": "gelu"}[activation], folder="other")
+    for name in ("onnx", "torch-packed", "onnx-int8", "onnx-int8-static"):
+        backend = choose_backend(model, Runtime("cpu", name, threads=1), probe)
+        assert probe.error_of(backend) < other.error_of(backend) / 2
+
+
+def test_another_activation_is_left_to_torch(tiny):
+    model, probe = tiny("bert", hidden_act="silu")
+    assert choose_backend(model, Runtime("cpu", threads=1), probe).name == "torch"
+
+
+@pytest.mark.parametrize("activation", ["gelu", "relu"])
+def test_windows_that_share_a_static_call_get_the_very_logits_that_they_get_alone(tiny, activation):
+    model, probe = tiny("bert", hidden_act=activation)
+    backend, chance = choose_backend(model, Runtime("cpu", "onnx-int8-static"), probe), np.random.default_rng(0)
+    rows = [chance.integers(1000, 9000, length) for length in chance.choice([3, 4, 17, 31, 64, 146], 90)]
+    alone = np.concatenate([backend.logits(windows_of(row)) for row in rows])
+    np.testing.assert_array_equal(backend.logits(windows_of(*rows)), alone)
+
+
 def test_another_architecture_falls_back_to_torch_and_says_why(tiny, caplog):
     model, probe = tiny("electra")
     with caplog.at_level(logging.WARNING):
@@ -57,7 +83,7 @@ def test_another_architecture_falls_back_to_torch_and_says_why(tiny, caplog):
 
 def test_a_fast_path_that_fails_the_probe_falls_back_loudly(tiny, monkeypatch, caplog):
     model, probe = tiny("bert")
-    monkeypatch.setattr(onnx_session, "_WEIGHT_BITS", 2)
+    monkeypatch.setattr(onnx_graph, "_WEIGHT_BITS", 2)
     with caplog.at_level(logging.WARNING):
         assert choose_backend(model, Runtime("cpu"), probe).name == "onnx"
     assert "differ from the reference's" in caplog.text
@@ -65,8 +91,8 @@ def test_a_fast_path_that_fails_the_probe_falls_back_loudly(tiny, monkeypatch, c
 
 def test_the_graph_is_built_once_and_again_only_if_damaged(tiny, tmp_path, monkeypatch):
     model, probe = tiny("bert")
-    builds, build = [], onnx_graph.build_graph
-    monkeypatch.setattr(onnx_graph, "build_graph", lambda *arguments: builds.append(1) or build(*arguments))
+    builds, build = [], onnx_session._built_graph
+    monkeypatch.setattr(onnx_session, "_built_graph", lambda *arguments: builds.append(1) or build(*arguments))
     for _ in range(2):
         choose_backend(model, Runtime("cpu", "onnx"), probe)
     assert len(builds) == 1
