@@ -1,19 +1,16 @@
 """`notesieve produce`: files, folders, a pipe or an MLLP port into the notes topic."""
 
-import signal
-import sys
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from notesieve.cli import inputs
 from notesieve.cli.options import with_settings
-from notesieve.display.output import warn
-from notesieve.inputs import InputError, Inputs
-from notesieve.shared.errors import ConfigError, NotesieveError
+from notesieve.inputs import Inputs
+from notesieve.shared.errors import ConfigError
+from notesieve.shared.logs import configure_logging
 from notesieve.shared.settings import (
     AvroNoteSettings,
     EncodingSettings,
@@ -23,13 +20,6 @@ from notesieve.shared.settings import (
     Settings,
 )
 
-if TYPE_CHECKING:
-    from notesieve.producer.backfill import Backfill
-    from notesieve.producer.mllp.listener import Limits
-    from notesieve.shared.events import Note
-    from notesieve.shared.feeds.columns import ReadOptions
-
-_MLLP_DELIVERY_SECONDS = 20  # interface engines commonly wait 30 for an answer
 _mllp_option = partial(typer.Option, rich_help_panel="MLLP")
 
 
@@ -66,113 +56,18 @@ def produce(
     if backfill and (mllp is not None or dry_run):
         raise ConfigError("--backfill goes with neither --mllp nor --dry-run: it ranks files against what Kafka has")
     notes = Inputs(paths or [], id_column, text_column, source, encoding, date_order)
-    if mllp is not None:
-        from notesieve.producer.mllp.listener import Limits
+    if mllp is None:
+        from notesieve.producing import print_notes, send_notes
 
-        limits = Limits(max_frame_bytes, idle_timeout, max_connections)
-        _listen(settings, mllp, notes.options, limits, (tls_cert, tls_key, tls_client_ca))
-    elif dry_run:
-        _print(notes)
-    else:
-        _send(notes, settings, backfill)
-
-
-def _print(notes: Inputs) -> None:
-    controls = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}  # JSON allows them, and terminals obey them
-    for note in notes:
-        line = note.model_dump_json()
-        sys.stdout.buffer.write(f"{line if line.isascii() else line.translate(controls)}\n".encode())
-    sys.stdout.flush()
-    notes.check()
-    warn(notes.summary())
-
-
-def _send(notes: Inputs, settings: Settings, as_backfill: bool) -> None:
-    from notesieve.producer.backfill import BACKFILL_HEADER
-    from notesieve.producer.publisher import NoteRefused, Publisher
-
-    failures: list[NotesieveError] = []
-    outages: list[NotesieveError] = []
-    delivered = 0
-
-    def confirm(place: str, error: NotesieveError | None) -> None:
-        nonlocal delivered
-        if isinstance(error, NoteRefused):
-            warn(f"{place}: {error}")
-        if error:
-            (failures if isinstance(error, NoteRefused) else outages).append(error)
+        if dry_run:
+            print_notes(notes)
         else:
-            delivered += 1
-
-    with Publisher(settings) as publisher:
-        backfill = _backfill(settings) if as_backfill else None
-        for note in _with_progress(notes):
-            if backfill:
-                for old, key in backfill.rank(note):
-                    publisher.send(old, partial(confirm, notes.place), key=key, header=BACKFILL_HEADER)
-            else:
-                publisher.send(note, partial(confirm, notes.place))
-            if outages:
-                break
-    outranked = f"; a live note outranks {backfill.outranked:,}" if backfill and backfill.outranked else ""
-    warn(f"{notes.summary()}; Kafka confirmed {delivered:,} on {settings.notes_topic}{outranked}")
-    if outages:
-        raise outages[0]
-    if failures or notes.unreadable:
-        raise InputError("not every note was sent; the lines above say why")
-
-
-def _backfill(settings: Settings) -> "Backfill":
-    from notesieve.producer.backfill import Backfill
-    from notesieve.shared.encodings.events import open_registry
-    from notesieve.shared.feeds.avro import AvroNotes
-    from notesieve.shared.kafka import read_to_end
-
-    registry = open_registry(settings)
-    avro = AvroNotes(registry.schema, settings) if registry else None
-    backfill = Backfill(read_to_end(settings, [settings.notes_topic]), avro)
-    if backfill.unread_avro:
-        advice = "give --schema-registry and the --avro options that the workers have"
-        warn(f"Avro records on {settings.notes_topic} that could not be read: {backfill.unread_avro:,}; {advice}")
-    return backfill
-
-
-def _with_progress(notes: Inputs) -> Iterator["Note"]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-        task = progress.add_task("0 notes", total=notes.total_bytes)
-        for note in notes:
-            progress.update(task, completed=notes.read_bytes, description=f"{notes.notes:,} notes")
-            yield note
-
-
-def _listen(
-    settings: Settings,
-    address: str,
-    options: "ReadOptions",
-    limits: "Limits",
-    tls_files: tuple[Path | None, Path | None, Path | None],
-) -> None:
-    from notesieve.producer.mllp.acknowledgements import Answer, deliver
-    from notesieve.producer.mllp.listener import Listener, parse_address, tls_context
-    from notesieve.producer.publisher import Publisher
-    from notesieve.shared.logs import configure_logging
-
-    def answer(message: bytes) -> Answer:
-        outcome = deliver(message, publisher, options)
-        if publisher.fatal:  # exit, so that a supervisor starts us afresh
-            listener.stop()
-        return outcome
+            send_notes(notes, settings, as_backfill=backfill)
+        return
+    from notesieve.producer.mllp.listener import Limits, parse_address, tls_context
+    from notesieve.producer.mllp.service import listen
 
     configure_logging(settings)
-    certificate, key, client_ca = tls_files
-    place, tls = parse_address(address), tls_context(certificate, key, client_ca) if certificate else None
-    with Publisher(settings, _MLLP_DELIVERY_SECONDS) as publisher:
-        listener = Listener(place, answer, limits, tls)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: listener.stop())
-        listener.serve()
-    if publisher.fatal:
-        raise publisher.fatal
+    address, limits = parse_address(mllp), Limits(max_frame_bytes, idle_timeout, max_connections)
+    tls = tls_context(tls_cert, tls_key, tls_client_ca) if tls_cert else None
+    listen(settings, notes.options, address, limits, tls)
