@@ -13,7 +13,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.settings import Settings
-from notesieve.shared.text import decode
+from notesieve.shared.text import read_text
 
 PREFIX = "NOTESIEVE_"
 CONFIG_VARIABLE = f"{PREFIX}CONFIG"
@@ -71,7 +71,7 @@ def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
 
 def _from_toml(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(_read_text(path, "the settings file"))
+        values = tomllib.loads(read_text(path, "the settings file"))
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not valid TOML: {error}") from None
     for name in values:
@@ -93,21 +93,13 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 
 
 def _with_files_read(properties: Mapping[str, str]) -> dict[str, str]:
-    return {
-        name.removesuffix(_FILE_SUFFIX): (
-            _read_text(Path(value), f"the file that {name} names").rstrip("\r\n")
-            if name.endswith(_FILE_SUFFIX)
-            else value
-        )
-        for name, value in properties.items()
-    }
+    return {name.removesuffix(_FILE_SUFFIX): _value_of(name, value) for name, value in properties.items()}
 
 
-def _read_text(path: Path, role: str) -> str:
-    try:
-        return decode(path.read_bytes())
-    except OSError as error:
-        raise ConfigError(f"can't read {role}: {error.strerror}") from None
+def _value_of(name: str, given: str) -> str:
+    if name.endswith(_FILE_SUFFIX):
+        return read_text(Path(given), f"the file that {name} names").rstrip("\r\n")
+    return given
 
 
 def _unknown(name: str, known: list[str], place: str) -> ConfigError:

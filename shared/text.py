@@ -4,7 +4,10 @@ import codecs
 import io
 import json
 import re
+from pathlib import Path
 from typing import Any
+
+from notesieve.shared.errors import ConfigError
 
 STRAY_BYTES = "notesieve-stray-bytes"  # for `errors=`, wherever a stream is decoded
 
@@ -23,6 +26,14 @@ def decode(data: bytes, charset: str | None = None) -> str:
 def text_lines(stream: Any) -> io.TextIOWrapper:
     """Return the lines of a binary stream that can `peek`, decoded as by `decode` and with their own line ends."""
     return io.TextIOWrapper(stream, codec_of(stream.peek(4)[:4]), STRAY_BYTES, newline="")
+
+
+def read_text(path: Path, role: str) -> str:
+    """Return the text of a file that a setting names. The error calls it `role`, as the setting may hold a secret."""
+    try:
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise ConfigError(f"can't read {role}: {error.strerror}") from None
 
 
 def codec_of(head: bytes, charset: str | None = None) -> str:

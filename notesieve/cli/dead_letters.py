@@ -55,10 +55,8 @@ def _list(settings: Settings, reasons: list[str], as_json: bool) -> None:
         if as_json:
             print(json.dumps(letter.model_dump(mode="json") | {"replayed": entry.replayed}))
         else:
-            place, state = (
-                f"{letter.origin.partition}:{letter.origin.offset}",
-                "replayed" if entry.replayed else "waiting",
-            )
+            place = f"{letter.origin.partition}:{letter.origin.offset}"
+            state = "replayed" if entry.replayed else "waiting"
             print(printable(f"{place:<12} {state:<9} {letter.reason:<22} {letter.message}"))
     print(f"Dead letters: {listed}, of which waiting: {waiting}.", file=sys.stderr)
 

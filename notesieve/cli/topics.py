@@ -41,11 +41,16 @@ def topics(
 def _report(states: "list[TopicState]") -> None:
     width = max(len(state.name) for state in states)
     for state in states:
-        status = (
-            "created" if state.created else "missing" if not state.partitions else "unfit" if state.problem else "ok"
-        )
         kept = "for ever" if state.retention_days is None else f"{state.retention_days:g} days"
         layout = f"partitions {state.partitions}, replicas {state.replication}, kept {kept}" if state.partitions else ""
-        print(f"{state.name:<{width}}  {status:<7}  {layout}".rstrip())
+        print(f"{state.name:<{width}}  {_status(state):<7}  {layout}".rstrip())
     if problems := [f"{state.name}: {state.problem}" for state in states if state.problem]:
         raise ConfigError(" | ".join(problems))
+
+
+def _status(state: "TopicState") -> str:
+    if state.created:
+        return "created"
+    if not state.partitions:
+        return "missing"
+    return "unfit" if state.problem else "ok"

@@ -20,7 +20,7 @@ from notesieve.shared.encodings.schemas import avro_schema
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.events import Event
 from notesieve.shared.settings import Settings
-from notesieve.shared.text import decode
+from notesieve.shared.text import read_text
 
 Answer = TypeVar("Answer")
 
@@ -103,10 +103,7 @@ def _connect(settings: Settings) -> SchemaRegistryClient:
 def _login(settings: Settings) -> str | None:
     password = settings.schema_registry_password
     if settings.schema_registry_password_file:
-        try:
-            password = decode(settings.schema_registry_password_file.read_bytes()).rstrip("\r\n")
-        except OSError as error:
-            raise ConfigError(f"can't read schema_registry_password_file: {error.strerror}") from None
+        password = read_text(settings.schema_registry_password_file, "schema_registry_password_file").rstrip("\r\n")
     return settings.schema_registry_user and f"{settings.schema_registry_user}:{password or ''}"
 
 
