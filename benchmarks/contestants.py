@@ -1,27 +1,20 @@
 """What the speed benchmark times. Each runs in a process of its own, and start-up is left out of every time."""
 
-import os
+import json
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from benchmarks.feeds import half_copied
 from notesieve.batches import batches
-from notesieve.consumer.annotators.row import Annotators
-from notesieve.consumer.arrays import Floats
 from notesieve.consumer.bundle import Bundle
 from notesieve.consumer.events import result_events
-from notesieve.consumer.ner.backends import Backend
-from notesieve.consumer.ner.backends.choose import Runtime, choose_backend
 from notesieve.consumer.ner.backends.cores import usable_cores
 from notesieve.consumer.ner.backends.devices import resolve_device
-from notesieve.consumer.ner.segments import split
-from notesieve.consumer.ner.tokens import tokenize
-from notesieve.consumer.ner.windows import Windows, frame
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.shared.events import Note
 
@@ -53,21 +46,9 @@ def transformers_pipeline(race: Race) -> Timing:
     texts = list(race.texts)
     tagger(texts[0][:500])
     part = texts[: max(len(texts) // 5, 2)]
-    batch_size = min((1, 8 if device == "cpu" else 64), key=lambda size: _timed(tagger, part, batch_size=size))
+    batch_size = min((1, 8 if device == "cpu" else 64), key=lambda size: timed(tagger, part, batch_size=size))
     tokens = sum(len(encoding) for encoding in model.tokenizer.encode_batch(texts, add_special_tokens=False))
-    return Timing(_timed(tagger, texts, batch_size=batch_size), tokens, {"batch_size": batch_size})
-
-
-def bare_encoder(race: Race, backend: str) -> Timing:
-    bundle = Bundle.open(race.bundle)
-    chosen = choose_backend(bundle.model, Runtime(race.device, backend), bundle.probe)
-    tokens = tokenize(bundle.model.tokenizer, [text[start:end] for text in race.texts for start, end in split(text)])
-    windows, _ = frame(tokens, bundle.model.framing)
-    seconds = _timed(chosen.logits, windows)
-    config = bundle.model.config
-    width, layers = config.get("hidden_size") or config["dim"], config.get("num_hidden_layers") or config["n_layers"]
-    weights = layers * width * (4 * width + 2 * (config.get("intermediate_size") or config["hidden_dim"]))
-    return Timing(seconds, len(tokens.ids), {"giga_operations": 2 * weights * len(windows.ids) / seconds / 1e9})
+    return Timing(timed(tagger, texts, batch_size=batch_size), tokens, {"batch_size": batch_size})
 
 
 def whole_pipeline(race: Race) -> Timing:
@@ -80,30 +61,16 @@ def with_half_copied(race: Race) -> Timing:
     return Timing(timing.seconds, timing.tokens, timing.details | {"copied_share": share})
 
 
-def host_ceiling(race: Race) -> Timing:
-    """Everything but the encoder, whose recorded logits are replayed, held to one core."""
-    bundle = Bundle.open(race.bundle)
-    replay = _Replay(choose_backend(bundle.model, Runtime(race.device), bundle.probe))
-    pipeline = Pipeline(bundle, replay, Annotators.load(), cache_megabytes=0, strong_paths=False)
-    _serve(pipeline, race.texts)
-    core = min(os.sched_getaffinity(0))
-    for thread in Path("/proc/self/task").iterdir():
-        os.sched_setaffinity(int(thread.name), {core})
-    return sorted((_serve(pipeline, race.texts) for _ in range(5)), key=lambda timing: timing.seconds)[2]
-
-
-class _Replay:
-    name = "replay"
-
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._recorded: dict[bytes, Floats] = {}
-
-    def logits(self, windows: Windows) -> Floats:
-        key = np.asarray(windows.ids).tobytes()
-        if key not in self._recorded:
-            self._recorded[key] = self._backend.logits(windows)
-        return self._recorded[key]
+def earlier_pipeline(race: Race, checkout: Path) -> Timing:
+    """`whole_pipeline` of another commit, with the bundle that it ships."""
+    program = (
+        "import json, sys; from benchmarks.contestants import Race, whole_pipeline;"
+        "print(json.dumps(vars(whole_pipeline(Race(**json.load(sys.stdin))))))"
+    )
+    given = json.dumps({"texts": race.texts, "bundle": None, "device": race.device})
+    return Timing(
+        **json.loads(subprocess.check_output([sys.executable, "-c", program], input=given.encode(), cwd=checkout))
+    )
 
 
 def _serve(pipeline: Pipeline, texts: Sequence[str]) -> Timing:
@@ -126,7 +93,7 @@ def _serve(pipeline: Pipeline, texts: Sequence[str]) -> Timing:
     return Timing(time.perf_counter() - started, tokens, details)
 
 
-def _timed(work: Callable[..., object], *arguments: object, **options: object) -> float:
+def timed(work: Callable[..., object], *arguments: object, **options: object) -> float:
     started = time.perf_counter()
     work(*arguments, **options)
     return time.perf_counter() - started

@@ -18,8 +18,8 @@ from notesieve.consumer.ner.windows import Windows, frame
 
 _LINES = (
     "Stable.",
-    "FINAL DIAGNOSIS:\nA. LUNG, RIGHT UPPER LOBE, WEDGE RESECTION: ADENOCARCINOMA, POORLY DIFFERENTIATED, 2.4 CM (pT1c).",
-    "67 y/o M w/ h/o CHF, T2DM, CKD3 p/w SOB x3d. denies CP, n/v. BP 148/90, Hgb 9.1, Cr 1.8; EKG neg. cont lasix 40 bid",
+    "FINAL DIAGNOSIS:\nA. LUNG, UPPER LOBE, WEDGE RESECTION: ADENOCARCINOMA, POORLY DIFFERENTIATED, 2.4 CM (pT1c).",
+    "67 y/o M w/ h/o CHF, T2DM, CKD3 p/w SOB x3d. denies CP, n/v. BP 148/90, Hgb 9.1, Cr 1.8. cont lasix 40 bid",
     "Her mother had ovarian cancer, and she carries a BRCA1 variant. After the mastectomy she began radiotherapy.",
     "The patient was seen again in the spring, and he says that the pain in his knee is much better than it was.",
     "ER: positive (95%)   PR: negative   Ki-67: 30%\n- [x] paclitaxel 80 mg/m2 IV weekly, 12/03/2024 ____",

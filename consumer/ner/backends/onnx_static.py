@@ -48,7 +48,7 @@ class StaticGraph(FloatGraph):
         grid, out_grid = self._next_grid(layer.expand), self._next_grid(layer.contract)
         expand = _in_steps(layer.expand, out_grid)
         weight, scale = rounded(expand.weight * grid.steps)
-        # A convolution of width 1 is the runtime's fastest product from bytes to bytes. No byte is below 0: that is ReLU.
+        # A convolution of width 1 is the fastest product from bytes to bytes. No byte is below 0, and that is ReLU.
         active = self.op(
             "QLinearConv",
             *(self._to_bytes(hidden, grid), _ONE, grid.zero),
