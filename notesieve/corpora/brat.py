@@ -36,6 +36,8 @@ def read_brat(annotation_files: Sequence[Path], report: ReadingReport) -> Iterat
         if mark := next((span for span in spans if span.label == UNCHECKED), None):
             report.add(Caveat.UNCHECKED, mark.place)
             continue
+        if not spans:
+            report.add(Caveat.EMPTY, str(path))  # brat makes such a file for a note that nobody has opened
         if marks_polarity:
             spans = [replace(span, assertion=span.assertion or "present") for span in spans]
         yield CorpusDraft(path.stem, path.absolute().parent.name, read_text(path.with_suffix(".txt")), spans)

@@ -43,7 +43,7 @@ _COUNTINGS: tuple[tuple[int, _Width], ...] = (
 
 
 def is_aligned(span: DraftSpan, text: str) -> bool:
-    """Whether the span lies in the text and reads as quoted. Tools rewrite spaces and punctuation in quotes."""
+    """Returns whether the span lies in the text and reads as quoted, but for spaces and punctuation."""
     if not all(0 <= start < end <= len(text) for start, end in span.pieces):
         return False
     found = "".join(text[start:end] for start, end in span.pieces)
@@ -51,14 +51,20 @@ def is_aligned(span: DraftSpan, text: str) -> bool:
 
 
 def in_code_points(spans: Sequence[DraftSpan], text: str) -> Sequence[DraftSpan]:
-    """The spans under the counting that fits most of the note's quotes. As given, unless another fits more."""
+    """Returns the spans under the counting that fits most of the note's quotes, which in a tie is the given one.
 
-    def fitting(candidate: Sequence[DraftSpan]) -> int:
-        return sum(span.quote is not None and is_aligned(span, text) for span in candidate)
+    A tool may keep pre-filled spans as they came and count new ones in its own way. So a span that doesn't fit under
+    that counting is tried under the others.
+    """
 
-    if all(span.quote is None or is_aligned(span, text) for span in spans):
+    def fits(span: DraftSpan) -> bool:
+        return span.quote is not None and is_aligned(span, text)
+
+    if all(span.quote is None or fits(span) for span in spans):
         return spans
-    return max([spans, *(_recounted(spans, text, first, width) for first, width in _COUNTINGS)], key=fitting)
+    countings = [spans, *(_recounted(spans, text, first, width) for first, width in _COUNTINGS)]
+    countings.sort(key=lambda counted: -sum(map(fits, counted)))
+    return [next(filter(fits, readings), readings[0]) for readings in zip(*countings, strict=True)]
 
 
 def _recounted(spans: Sequence[DraftSpan], text: str, first: int, width: _Width) -> list[DraftSpan]:

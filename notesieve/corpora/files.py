@@ -1,4 +1,4 @@
-"""The text of a corpus file, however it was saved."""
+"""What every format's reader needs: a file's text, and errors that name a place in it."""
 
 import gzip
 import re
@@ -14,7 +14,10 @@ from notesieve.shared.text import decode
 
 Model = TypeVar("Model", bound=BaseModel)
 
-DRAWN_FILE = "drawn.json"  # lists a sample's notes, and is no part of the corpus that it becomes
+# A sample's folder holds these, which are no part of the corpus that it becomes.
+DRAWN_FILE = "drawn.json"
+INSTRUCTIONS_FILE = "instructions.html"
+CONFIGURATION_FILE = "config.xml"
 
 _GZIP_MAGIC = b"\x1f\x8b"
 # Not str.splitlines, which also breaks at form feeds and other characters that a note can hold.
@@ -22,7 +25,7 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def read_text(path: Path) -> str:
-    """Without a byte order mark, and with line ends as they are, because offsets count them."""
+    """Returns the text without its byte order mark. Line ends stay as they are, because offsets count them."""
     try:
         data = path.read_bytes()
         text = decode(gzip.decompress(data) if data.startswith(_GZIP_MAGIC) else data)
@@ -31,12 +34,12 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise CorpusError(f"{path}: {error.strerror}") from None
     if "\0" in text:
-        raise CorpusError(f"{path}: not text in UTF-8, Windows-1252, UTF-16 or UTF-32")
+        raise CorpusError(f"{path}: not text in UTF-8, Windows-1252, UTF-16 or UTF-32. If it is an archive, unpack it")
     return text
 
 
 def placed_lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
-    """Each line after its place, which is how errors and reports name it."""
+    """Yields each line after its place, which is how errors and reports name it."""
     for number, line in enumerate(_LINE_END.split(text), 1):
         yield f"{path}:{number}", line.lstrip("\ufeff")  # files joined with `cat` keep their marks
 
@@ -49,9 +52,9 @@ def validated(model: type[Model], fields: object, place: str) -> Model:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"]))
         cause = "should be a JSON object" if problem["type"] == "model_type" else problem["msg"]
-        raise CorpusError(f"{place}: {field or 'a note'}: {cause}") from None
+        raise CorpusError(f"{place}: {field}: {cause}") from None
 
 
 def corpus_name(path: Path) -> str:
-    """The source of notes that name none."""
+    """Returns the source of the file's notes, for those that name none."""
     return Path(path.name.removesuffix(".gz")).stem

@@ -1,6 +1,6 @@
-"""Our JSON Lines. An array of the same objects, or indented ones, reads alike."""
+"""Reads notes from JSON Lines or a JSON array: our own objects, or Label Studio's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 from notesieve.consumer.results import Attribute
 from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import corpus_name, validated
-from notesieve.corpora.label_studio import Submission, is_task, read_task
+from notesieve.corpora.label_studio import Task, is_task, read_task
 from notesieve.corpora.report import ReadingReport
 from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Assertion, encodable
@@ -46,19 +46,14 @@ class _Note(BaseModel):
     lookalikes: list[_Span] | None = None
 
 
-def read_jsonl(path: Path, text: str, report: ReadingReport) -> Iterator[CorpusDraft | Submission]:
+def read_jsonl(path: Path, text: str, report: ReadingReport) -> Iterator[CorpusDraft | Task]:
     name = corpus_name(path)
     for number, (place, fields) in enumerate(_objects(path, text), 1):
-        if isinstance(fields, dict) and is_task(fields):
-            yield from read_task(fields, place, name, report)
+        if is_task(fields):
+            yield read_task(fields, place, f"{name}-{number}", name)
             continue
-        if isinstance(fields, dict) and fields.keys() >= {"result_id", "verdict"}:
-            # Strong events with their text are a fair start for annotation. Weak ones would repeat each note.
-            if fields["verdict"] != "strong" or fields.get("text") is None:
-                raise CorpusError(
-                    f"{place}: this is an event that notesieve wrote, and its entities are predictions. A corpus "
-                    "needs each note once, with its text and with entities that were checked"
-                )
+        if fields.keys() >= {"result_id", "verdict"}:
+            _check_event(fields, place)
             report.events += 1
         note = validated(_Note, fields, place)
         yield CorpusDraft(
@@ -70,8 +65,19 @@ def read_jsonl(path: Path, text: str, report: ReadingReport) -> Iterator[CorpusD
         )
 
 
-def _objects(path: Path, text: str) -> Iterator[tuple[str, object]]:
+def _check_event(event: Mapping[str, object], place: str) -> None:
+    """Strong events with their text are a fair start for annotation. Weak ones would repeat each note."""
+    if event["verdict"] != "strong" or event.get("text") is None:
+        raise CorpusError(
+            f"{place}: this is an event that notesieve wrote, and its entities are predictions. A corpus needs each "
+            "note once, with its text and with entities that were checked: `notesieve sample` starts one"
+        )
+
+
+def _objects(path: Path, text: str) -> Iterator[tuple[str, dict[str, object]]]:
     for line, value in consecutive_values(text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK)):
         if isinstance(value, FeedError):
             raise CorpusError(f"{path}:{line}: {value}")
+        if not isinstance(value, dict):
+            raise CorpusError(f"{path}:{line}: a note: should be a JSON object")
         yield f"{path}:{line}", value

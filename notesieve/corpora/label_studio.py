@@ -4,12 +4,12 @@ Only what a person submitted is read: never a task's predictions, nor its drafts
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator, Field
 
 from notesieve.corpora.drafts import CorpusDraft, DraftSpan
 from notesieve.corpora.files import validated
@@ -36,73 +36,79 @@ class _Annotation(BaseModel):
     was_cancelled: bool | None = None
     last_action: str | None = None
     ground_truth: bool | None = None
-    parent_prediction: int | None = None
+    prefilled: Annotated[bool, BeforeValidator(bool), Field(alias="parent_prediction")] = False
     lead_time: float | None = None  # the seconds that it was open in the editor
     updated_at: datetime | None = None
 
+    @property
+    def objection(self) -> Caveat | None:
+        """Why this annotation doesn't count, if it doesn't."""
+        if self.was_cancelled or self.last_action == "rejected":
+            return Caveat.SKIPPED
+        # The action "Create annotations from predictions" copies them, and nobody opens the task.
+        return Caveat.COPIED if self.prefilled and self.lead_time is None else None
 
-class _Task(BaseModel):
-    id: int | str | None = None
+    @property
+    def precedence(self) -> tuple[bool, float]:
+        return bool(self.ground_truth), self.updated_at.timestamp() if self.updated_at else 0
+
+
+class _Exported(BaseModel):
     data: dict[str, Any]
     annotations: list[_Annotation] | None = None
 
 
 @dataclass(frozen=True)
-class Submission:
-    """One person's labels for a task."""
+class Task:
+    """A note as one export gives it."""
 
-    task: int | str  # its id, or else its place
-    draft: CorpusDraft
-    precedence: tuple[bool, float]  # whether it is the ground truth, and when it was last saved
+    note_id: str
+    source: str
+    text: str
     place: str
+    annotations: Sequence[_Annotation]
     prefilled: bool
-    timed: bool
 
 
 def is_task(fields: Mapping[str, object]) -> bool:
     return _is_minimal(fields) or (isinstance(fields.get("data"), dict) and "text" not in fields)
 
 
-def read_task(fields: Mapping[str, Any], place: str, name: str, report: ReadingReport) -> Iterator[Submission]:
-    """`name` is the source of a task that gives none."""
-    task = validated(_Task, _as_task(fields) if _is_minimal(fields) else fields, place)
-    kept = [each for each in task.annotations or () if not each.was_cancelled and each.last_action != "rejected"]
-    # The action "Create annotations from predictions" copies them without opening the task.
-    submitted = [each for each in kept if each.parent_prediction is None or each.lead_time is not None]
-    if not submitted:
-        report.add(Caveat.SKIPPED if task.annotations and not kept else Caveat.UNSUBMITTED, place)
-    key = place if task.id is None else task.id
-    for annotation in submitted:
-        draft = CorpusDraft(
-            note_id=str(task.data.get("note_id") or f"{name}-{task.id or 'task'}"),
-            source=str(task.data.get("source") or name),
-            text=(text := _text(task.data, place)),
-            spans=list(_spans(annotation, text, place, report)),
-        )
-        saved = annotation.updated_at.timestamp() if annotation.updated_at else 0
-        yield Submission(
-            key,
-            draft,
-            precedence=(bool(annotation.ground_truth), saved),
-            place=place,
-            prefilled=annotation.parent_prediction is not None or bool(task.data.get("prefilled_by")),
-            timed=annotation.lead_time is not None,
-        )
+def read_task(fields: Mapping[str, Any], place: str, note_id: str, source: str) -> Task:
+    """The last two arguments stand in for what the task's data doesn't give."""
+    if isinstance(fields.get("id"), int):
+        place = f"{place}, task {fields['id']}"  # an export is often one line
+    task = validated(_Exported, _as_task(fields) if _is_minimal(fields) else fields, place)
+    text = _text(task.data, place)
+    names = {key: str(value) for key, value in task.data.items() if value not in (None, "", text)}
+    return Task(
+        note_id=names.get("note_id", note_id),
+        source=names.get("source", source),
+        text=text,
+        place=place,
+        annotations=task.annotations or (),
+        prefilled="prefilled_by" in names,
+    )
 
 
-def one_for_each_task(submissions: Iterable[Submission], report: ReadingReport) -> Iterator[CorpusDraft]:
-    """Several people may have labelled a task, and a folder may hold several exports of it."""
-    by_task: dict[tuple[int | str, str], list[Submission]] = {}
-    for submission in submissions:
-        by_task.setdefault((submission.task, submission.draft.text), []).append(submission)
-    for rivals in by_task.values():
-        chosen = max(reversed(rivals), key=lambda each: each.precedence)
-        versions = {frozenset((span.pieces, span.label) for span in each.draft.spans) for each in rivals}
-        if len(versions) > 1:
-            report.add(Caveat.DISPUTED, chosen.place)
-        if chosen.prefilled:
-            report.add(Caveat.PREFILLED if chosen.timed else Caveat.UNTIMED, chosen.place)
-        yield chosen.draft
+def submitted_notes(tasks: Iterable[Task], report: ReadingReport) -> Iterator[CorpusDraft]:
+    """Yields each text once, though several people may have labelled it, in several projects or exports."""
+    by_text: dict[str, list[Task]] = {}
+    for task in tasks:
+        by_text.setdefault(task.text, []).append(task)
+    for copies in by_text.values():
+        annotations = [(task, annotation) for task in copies for annotation in task.annotations]
+        submitted = [(task, annotation) for task, annotation in annotations if not annotation.objection]
+        if not submitted:
+            objection = annotations[-1][1].objection if annotations else None
+            report.add(objection or Caveat.UNSUBMITTED, copies[-1].place)
+            continue
+        task, chosen = max(reversed(submitted), key=lambda pair: pair[1].precedence)
+        if len({_labelling(annotation, each.place) for each, annotation in submitted}) > 1:
+            report.add(Caveat.DISPUTED, task.place)
+        if task.prefilled or chosen.prefilled:
+            report.add(Caveat.PREFILLED, task.place)
+        yield CorpusDraft(task.note_id, task.source, task.text, list(_spans(chosen, task, report)))
 
 
 def _is_minimal(fields: Mapping[str, object]) -> bool:
@@ -114,11 +120,12 @@ def _as_task(row: Mapping[str, Any]) -> dict[str, object]:
     regions = (each for values in row.values() if isinstance(values, list) for each in values if isinstance(each, dict))
     annotation = {
         "result": [{"value": region} for region in regions],
-        "lead_time": row.get("lead_time") or None,
-        "updated_at": row.get("updated_at") or None,
+        "parent_prediction": "prefilled_by" in row,  # JSON-MIN leaves the real field out
+        "lead_time": row.get("lead_time"),
+        "updated_at": row.get("updated_at"),
     }
     data = {key: value for key, value in row.items() if key not in ("annotator", "created_at", "updated_at")}
-    return {"id": row.get("id"), "data": data, "annotations": [annotation] if row["annotation_id"] else []}
+    return {"data": data, "annotations": [annotation] if row["annotation_id"] else []}
 
 
 def _text(data: Mapping[str, object], place: str) -> str:
@@ -130,16 +137,23 @@ def _text(data: Mapping[str, object], place: str) -> str:
     return encodable(text)
 
 
-def _spans(annotation: _Annotation, text: str, place: str, report: ReadingReport) -> Iterator[DraftSpan]:
-    for result in annotation.result or ():
-        if "startOffset" in result.value:
-            raise CorpusError(f"{place}: the spans were marked in HyperText or Paragraphs. Only a Text tag's are read")
-        if "labels" not in result.value:
-            continue
-        region = validated(_Region, result.value, place)
+def _regions(annotation: _Annotation, place: str) -> list[_Region]:
+    """Other results, such as choices, comments and relations, are passed over."""
+    values = [result.value for result in annotation.result or ()]
+    if any("startOffset" in value for value in values):
+        raise CorpusError(f"{place}: the spans were marked in HyperText or Paragraphs. Only a Text tag's are read")
+    return [validated(_Region, value, place) for value in values if "labels" in value]
+
+
+def _labelling(annotation: _Annotation, place: str) -> frozenset[tuple[int, int, str]]:
+    return frozenset((each.start, each.end, label) for each in _regions(annotation, place) for label in each.labels)
+
+
+def _spans(annotation: _Annotation, task: Task, report: ReadingReport) -> Iterator[DraftSpan]:
+    for region in _regions(annotation, task.place):
         if not region.labels:
-            report.add(Irregularity.UNTYPED, place)
+            report.add(Irregularity.UNTYPED, task.place)
         quote = region.text
-        if quote and quote != text[region.start : region.end]:
+        if quote and quote != task.text[region.start : region.end]:
             quote = quote.replace("\\n", "\n")  # the editor spells a line break out
-        yield from (DraftSpan(((region.start, region.end),), label, place, quote) for label in region.labels)
+        yield from (DraftSpan(((region.start, region.end),), label, task.place, quote) for label in region.labels)

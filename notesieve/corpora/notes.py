@@ -8,7 +8,7 @@ from notesieve.shared.events import Note
 
 @dataclass(frozen=True, order=True)
 class Mention:
-    """`text[start:end]`, in code points."""
+    """A mention is the note's `text[start:end]`, counted in code points."""
 
     start: int
     end: int
@@ -31,6 +31,6 @@ class AnnotatedNote:
         return Note.model_construct(note_id=self.note_id, text=self.text)
 
     def as_result(self) -> Result:
-        """As a model that makes no mistakes would leave it. Annotators are fitted and scored on this."""
+        """Returns the result of a model that makes no mistakes. Annotators are fitted and scored on this."""
         entities = tuple(Entity.given(self.text, each.start, each.end, each.label) for each in self.mentions)
         return Result(self.as_note(), entities, tokens=0)

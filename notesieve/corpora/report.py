@@ -1,4 +1,4 @@
-"""What became of a corpus's spans on the way in."""
+"""Tells what became of a corpus's notes and spans on the way in."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,6 +7,8 @@ from pathlib import Path
 
 
 class Irregularity(Enum):
+    """What was amiss with a span, and what was done about it."""
+
     OVERLAPPING = "overlapping another, left out"
     DUPLICATE = "given twice, counted once"
     DISCONTINUOUS = "discontinuous, read from first piece to last"
@@ -22,10 +24,11 @@ class Caveat(Enum):
 
     UNSUBMITTED = "tasks that nobody has submitted, left out"
     SKIPPED = "tasks that were skipped or rejected, left out"
+    COPIED = "tasks whose annotation is a copy of the predictions that nobody opened, left out"
     UNCHECKED = "notes that still have their UNCHECKED mark, left out"
+    EMPTY = "notes with an empty .ann file, read as having no entities"
     DISPUTED = "tasks whose annotations differ, read from the ground truth or else the latest"
     PREFILLED = "warning: notes that were pre-filled, so that scores on them flatter the model that filled them"
-    UNTIMED = "warning: pre-filled notes with no time spent in the editor, which may be mere copies of predictions"
 
 
 @dataclass
@@ -37,9 +40,9 @@ class ReadingReport:
     skipped_files: list[Path] = field(default_factory=list)  # in a folder, and no part of the corpus
     events: int = 0  # notes that are notesieve's own strong events
 
-    def add(self, irregularity: Irregularity | Caveat, place: str) -> None:
-        self.counts[irregularity] += 1
-        self.first_places.setdefault(irregularity, place)
+    def add(self, kind: Irregularity | Caveat, place: str) -> None:
+        self.counts[kind] += 1
+        self.first_places.setdefault(kind, place)
 
     def lines(self) -> list[str]:
         lines = [f"spans of types that were not selected: {self.unselected:,}"] if self.unselected else []

@@ -71,6 +71,13 @@ def test_offsets_in_other_units_are_moved_onto_their_quote(text, start):
     assert result == ([("pain", "x")], {Irregularity.RECOUNTED: 1})
 
 
+def test_each_span_keeps_the_counting_that_fits_it():
+    spans = span("x", (3, 7), quote="pain"), span("x", (10, 15), quote="cough"), span("x", (16, 20), quote="rash")
+    mentions, counts = flattened(*spans, text="😀😀 pain cough rash")
+    assert mentions == [("pain", "x"), ("cough", "x"), ("rash", "x")]
+    assert counts == {Irregularity.RECOUNTED: 2}
+
+
 @settings(deadline=None)
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.tuples(st.integers(-1, 27), st.integers(-1, 27))), max_size=12))
 def test_any_spans_come_out_flat_and_each_is_accounted_for(spans):

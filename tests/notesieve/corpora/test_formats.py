@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from notesieve.corpora import Mention, read_corpus
+from notesieve.corpora import Caveat, Mention, read_corpus
 from notesieve.shared.errors import CorpusError
 
 CORPORA = Path(__file__).parents[4] / "shared" / "corpora"
@@ -144,3 +144,10 @@ def test_a_bad_file_is_refused_with_its_line_and_none_of_its_text(tmp_path, name
 def test_a_public_corpus_gives_its_published_counts(path, notes, mentions):
     corpus = read_corpus(CORPORA / path)
     assert (len(corpus.notes), sum(len(note.mentions) for note in corpus.notes)) == (notes, mentions)
+
+
+def test_brat_notes_with_no_annotation_are_read_and_counted(tmp_path):
+    (tmp_path / "a.txt").write_text("Feels well.")
+    corpus = read(tmp_path, "", "a.ann")
+    assert found(corpus) == [[]]
+    assert corpus.report.counts == {Caveat.EMPTY: 1}
