@@ -6,9 +6,11 @@ and whether it is drawn depends neither on the order of the input nor on how oft
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from notesieve.consumer.events import revision_of
 from notesieve.labelling.record import Earlier
 from notesieve.shared.events import Note
 from notesieve.shared.subscription import Identity, supersedes
@@ -22,6 +24,9 @@ _HELD_AT_LEAST = 1_000
 class _Version:
     revision: int
     note: Note | None  # None where it was withdrawn
+
+
+_REPLACED = _Version(sys.maxsize, None)  # no revision brings it back, since files come in any order
 
 
 def draw(notes: Iterable[Note], count: int, seed: int, earlier: Earlier) -> list[Note]:
@@ -50,10 +55,10 @@ def draw(notes: Iterable[Note], count: int, seed: int, earlier: Earlier) -> list
 
 
 def _versions(notes: Iterable[Note]) -> Iterator[tuple[Identity, _Version]]:
-    latest = 0
+    latest = 0  # stands in for a missing revision, as in `extract`, so that the later record stands
     for note in notes:
         latest = max(latest, note.revision or 0)
-        revision = latest if note.revision is None else note.revision  # as in `extract`, the later record then stands
-        if note.replaces and note.replaces != note.note_id:
-            yield (note.source, note.replaces), _Version(latest, None)
-        yield (note.source, note.note_id), _Version(revision, None if note.status == "retracted" else note)
+        if note.replaces and note.replaces != note.note_id and note.status != "retracted":
+            yield (note.source, note.replaces), _REPLACED
+        standing = None if note.status == "retracted" else note
+        yield (note.source, note.note_id), _Version(revision_of(note, latest), standing)

@@ -24,7 +24,7 @@ from notesieve.shared.settings import ModelSettings
 
 _TOOLS = {"label-studio": label_studio, "brat": brat}
 _FLATTERY = (
-    "Pre-filled labels flatter the model: people keep what they are shown, and overlook what it missed. "
+    "warning: pre-filled labels flatter the model: people keep what they are shown, and overlook what it missed. "
     "For notes that will measure it, use --blank."
 )
 
@@ -55,7 +55,7 @@ def export_sample(settings: ModelSettings, inputs: Inputs, request: Request) -> 
     named = {f"note-{number:0{len(str(request.count))}}": note for number, note in enumerate(notes, 1)}
     entities = _entities(pipeline, notes) if pipeline else [()] * len(notes)
     sheets = [Sheet(name, note, found) for (name, note), found in zip(named.items(), entities, strict=True)]
-    sample = Sample(sheets, bundle.labels, prefilled_by=bundle.id if pipeline else None)
+    sample = Sample(sheets, bundle.definitions, prefilled_by=bundle.id if pipeline else None)
     tool = _TOOLS[request.tool]
     for name, content in (*tool.files(sample), (DRAWN_FILE, record_of(named))):
         _write(request.out / name, content)
@@ -66,8 +66,8 @@ def export_sample(settings: ModelSettings, inputs: Inputs, request: Request) -> 
     if request.exclude and (unnamed := sum(note.patient_id is None for note in notes)):
         warn(f"warning: {unnamed:,} of these notes name no patient, so they may share one with an earlier sample")
     if pipeline:
-        warn(f"warning: {_FLATTERY}")
-    warn("warning: These files hold patient data: whole notes and their ids. Keep them where the notes may be kept.")
+        warn(_FLATTERY)
+    warn("warning: these files hold patient data: whole notes and their ids. Keep them where the notes may be kept.")
     warn(tool.NEXT_STEPS)
 
 

@@ -4,13 +4,16 @@ import json
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from notesieve.corpora.files import CONFIGURATION_FILE, INSTRUCTIONS_FILE
+from notesieve.labelling.instructions import explanation, instructions
 from notesieve.labelling.sheets import Sample, Sheet
 
 NEXT_STEPS = (
-    "In Label Studio, create a project, paste config.xml as its labelling interface, and import tasks.json. "
-    "When the notes are submitted, export them as JSON."
+    "In Label Studio, create a project, paste config.xml as its labelling interface and instructions.html as its "
+    "instructions, and import tasks.json. When the notes are submitted, export them as JSON."
 )
 
+_WHEN_DONE = "Submit each note when it is done, even if it has nothing to mark. A skipped note does not count."
 _LABELS_TAG = "label"
 _TEXT_TAG = "text"
 
@@ -19,7 +22,8 @@ def files(sample: Sample) -> Iterator[tuple[str, str]]:
     """Yields each file's name and content."""
     tasks = [_task(sheet, sample.prefilled_by) for sheet in sample.sheets]
     yield "tasks.json", json.dumps(tasks, ensure_ascii=False, indent=1)
-    yield "config.xml", _configuration(sample)
+    yield CONFIGURATION_FILE, _configuration(sample)
+    yield INSTRUCTIONS_FILE, instructions(sample, _WHEN_DONE)
 
 
 def _task(sheet: Sheet, prefilled_by: str | None) -> dict[str, object]:
@@ -53,8 +57,10 @@ def _configuration(sample: Sample) -> str:
     # The types stay in sight while a long note is scrolled.
     bar = SubElement(view, "View", style="position: sticky; top: 0; z-index: 2; background: Canvas")
     labels = SubElement(bar, "Labels", name=_LABELS_TAG, toName=_TEXT_TAG)
-    for label, colour in sample.colours.items():
-        SubElement(labels, "Label", value=label, background=colour)
+    for definition in sample.definitions.types:
+        label = SubElement(labels, "Label", value=definition.label, background=sample.colours[definition.label])
+        if hint := " ".join(explanation(definition)):
+            label.set("hint", hint)
     SubElement(view, "Text", name=_TEXT_TAG, value="$text")
     indent(view)
     return tostring(view, encoding="unicode")

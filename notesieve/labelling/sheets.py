@@ -5,11 +5,20 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from notesieve.consumer.results import Entity
+from notesieve.shared.definitions import Definitions
 from notesieve.shared.events import Note
 
 _COLOURS = (
-    *("#f4a582", "#92c5de", "#b8e186", "#f1b6da", "#fee08b", "#b2abd2"),
-    *("#80cdc1", "#dfc27d", "#c7c7c7", "#ffb3b3", "#a6e3f5", "#d9d96b"),
+    "#d9541e",
+    "#1f77b4",
+    "#2e8b34",
+    "#c2399b",
+    "#a67c00",
+    "#6a4fc4",
+    "#0f8b8d",
+    "#8c564b",
+    "#5f6b76",
+    "#d62748",
 )
 # A browser drops NUL, and a file's reader drops a byte order mark. Either would shift every offset after it.
 _AS_SPACES = str.maketrans("\0\ufeff", "  ")
@@ -31,9 +40,10 @@ class Sheet:
 @dataclass(frozen=True)
 class Sample:
     sheets: Sequence[Sheet]
-    labels: Sequence[str]
+    definitions: Definitions  # of every type that the bundle finds
     prefilled_by: str | None  # the bundle's id
 
     @property
     def colours(self) -> dict[str, str]:
-        return dict(zip(self.labels, cycle(_COLOURS)))
+        """Maps each type to its colour."""
+        return {each.label: colour for each, colour in zip(self.definitions.types, cycle(_COLOURS))}
