@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from notesieve.consumer.bundle import Bundle
 from notesieve.consumer.events import Outline
 from notesieve.consumer.metrics.feeds import feed_of
 from notesieve.consumer.results import Result
@@ -17,7 +18,7 @@ def is_sampled(entity_id: str, rate: float) -> bool:
 
 
 def audit_events(
-    result: Result, outlines: Sequence[Outline], feature_names: Sequence[str], settings: Settings
+    result: Result, outlines: Sequence[Outline], bundle: Bundle, settings: Settings
 ) -> Iterator[AuditEvent]:
     for outline in outlines:
         event = outline.head
@@ -41,6 +42,7 @@ def audit_events(
                 snippet=result.note.text[start : entity.end + _CONTEXT_CHARACTERS],
                 snippet_start=entity.start - start,
                 snippet_end=entity.end - start,
-                features=dict(zip(feature_names, entity.features.tolist(), strict=True)),
+                features=dict(zip(bundle.feature_names, entity.features.tolist(), strict=True)),
                 sampling_rate=rate,
+                definitions=bundle.definitions,
             )

@@ -80,7 +80,7 @@ def _add_result(
     )
     records = [record for event in events for record in _records(event, settings, outlets, watch)]
     audited: list[Verdict] = []
-    for audit in audit_events(result, events, pipeline.bundle.feature_names, settings):
+    for audit in audit_events(result, events, pipeline.bundle, settings):
         key, value = audit.entity.id.encode(), outlets.encoders[settings.audit_topic].encode(audit)
         if len(key) + len(value) <= outlets.limit(settings.audit_topic):  # a sample is not worth a note
             records.append(Outgoing(settings.audit_topic, key, value))
