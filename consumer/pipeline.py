@@ -23,12 +23,19 @@ ENTITIES_IN_FULL = 30_000
 
 class Pipeline:
     def __init__(
-        self, bundle: Bundle, backend: Backend, annotators: Annotators, *, cache_megabytes: int, strong_paths: bool
+        self,
+        bundle: Bundle,
+        backend: Backend,
+        annotators: Annotators,
+        *,
+        cache_megabytes: int,
+        strong_paths: bool,
+        batch_tokens: int | None = None,
     ) -> None:
         self.bundle = bundle
         self.backend = backend.name
         self.cache = CachedBackend(backend, cache_megabytes * 2**20)
-        self.recognizer = Recognizer(bundle.model, self.cache)
+        self.recognizer = Recognizer(bundle.model, self.cache, batch_tokens or 0)
         self._verdicts = Verdicts(bundle, strong_paths)
         self.annotators = annotators
 
@@ -51,7 +58,14 @@ class Pipeline:
         opened = Bundle.open(bundle)
         annotators = Annotators.load(context_rules, terms=terms, vocabulary=vocabulary, labels=opened.labels)
         chosen = choose_backend(opened.model, Runtime(device, backend, threads, batch_tokens), opened.probe)
-        return cls(opened, chosen, annotators, cache_megabytes=cache_megabytes, strong_paths=strong_paths)
+        return cls(
+            opened,
+            chosen,
+            annotators,
+            cache_megabytes=cache_megabytes,
+            strong_paths=strong_paths,
+            batch_tokens=batch_tokens,
+        )
 
     def process(self, notes: Sequence[Note], stopwatch: Stopwatch | None = None) -> Processed:
         stopwatch, hits, misses = stopwatch or Stopwatch(), self.cache.hits, self.cache.misses

@@ -2,21 +2,23 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import numpy as np
 
 from notesieve.consumer.arrays import Floats, Ints
 from notesieve.consumer.ner.backends import Backend
+from notesieve.consumer.ner.encoder import Encoder
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.segments import split
-from notesieve.consumer.ner.slices import SLICE_CHARACTERS, sliced_spans, sliced_tokens, sliced_windows
+from notesieve.consumer.ner.slices import SLICE_CHARACTERS, sliced_spans, sliced_tokens
 from notesieve.consumer.ner.spans import Spans
 from notesieve.consumer.ner.tokens import Tokens
 from notesieve.consumer.ner.windows import Windows, frame
 from notesieve.consumer.stopwatch import Stopwatch
-from notesieve.shared.errors import BackendError
+
+_CHARACTERS_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,15 @@ class Prediction:
 
 
 class Recognizer:
-    def __init__(self, model: NerModel, backend: Backend) -> None:
+    def __init__(self, model: NerModel, backend: Backend, batch_tokens: int = 0) -> None:
+        """Chunks and slices grow to fill `batch_tokens`, where that is more than they hold."""
         self.model, self.backend = model, backend
-        self._encoder = ThreadPoolExecutor(1, thread_name_prefix="backend")
+        self.encoder = Encoder(backend, len(model.tags.columns), batch_tokens)
+        self.batch_characters = batch_tokens * _CHARACTERS_A_TOKEN
 
     def predict(self, texts: Iterable[str], stopwatch: Stopwatch) -> Iterator[Prediction]:
         running: deque[tuple[Chunk, Future[Floats]]] = deque()
-        for some in _chunked(texts):
+        for some in _chunked(texts, max(SLICE_CHARACTERS, self.batch_characters)):
             running.append(self._start(some, stopwatch))
             if len(running) > 1:
                 yield self._decode(*running.popleft(), stopwatch)
@@ -71,25 +75,7 @@ class Recognizer:
             counts = np.bincount(text_of, np.diff(tokens.bounds), len(texts)).astype(np.int64)
             trained = tokens.visible if self.model.labels_every_piece else tokens.opens_word
             chunk = Chunk(texts, segments, text_of, origin, counts, windows, tokens.where(trained), positions[trained])
-        return chunk, self._encoder.submit(self._encode, chunk, stopwatch)
-
-    def _encode(self, chunk: Chunk, stopwatch: Stopwatch) -> Floats:
-        """Gives the logits of the chunk's tokens."""
-        logits = np.empty((len(chunk.positions), len(self.model.tags.columns)), dtype=np.float32)
-        for windows, start in sliced_windows(chunk.windows):
-            first, stop = np.searchsorted(chunk.positions, [start, start + len(windows.ids)])
-            with stopwatch.stage("encode"):
-                logits[first:stop] = self._logits(windows)[chunk.positions[first:stop] - start]
-        return logits
-
-    def _logits(self, windows: Windows) -> Floats:
-        try:
-            logits = self.backend.logits(windows)
-        except Exception as error:  # the encoder gets only valid ids in short windows, so no note is to blame
-            raise BackendError(f"the {self.backend.name} back end failed: {type(error).__name__}") from error
-        if not np.isfinite(logits).all():
-            raise BackendError(f"the {self.backend.name} back end gave logits that are not finite")
-        return logits
+        return chunk, self.encoder.start(windows, chunk.positions, stopwatch)
 
     def _decode(self, chunk: Chunk, encoded: Future[Floats], stopwatch: Stopwatch) -> Prediction:
         logits = encoded.result()
@@ -102,11 +88,11 @@ class Recognizer:
         return Prediction(chunk, probabilities, spans, strings)
 
 
-def _chunked(texts: Iterable[str]) -> Iterator[list[str]]:
+def _chunked(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
     chunk: list[str] = []
     size = 0
     for text in texts:
-        if chunk and size + len(text) > SLICE_CHARACTERS:
+        if chunk and size + len(text) > characters:
             yield chunk
             chunk, size = [], 0
         chunk.append(text)

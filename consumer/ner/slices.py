@@ -46,9 +46,10 @@ def sliced_tokens(tokenizer: Tokenizer, segments: Sequence[str], stopwatch: Stop
     return replace(Tokens(*_joined(parts)), bounds=bounds_of(counts))
 
 
-def sliced_windows(windows: Windows) -> Iterator[tuple[Windows, int]]:
-    """Runs of whole windows, each with the position at which it starts."""
-    firsts = np.searchsorted(windows.bounds[:-1], np.arange(0, len(windows.ids), _SLICE_TOKENS))
+def sliced_windows(windows: Windows, batch_tokens: int) -> Iterator[tuple[Windows, int]]:
+    """Yields runs of whole windows, each with the position at which it starts. A run has room for the batch."""
+    size = max(_SLICE_TOKENS, 2 * batch_tokens)
+    firsts = np.searchsorted(windows.bounds[:-1], np.arange(0, len(windows.ids), size))
     for first, stop in pairwise(np.union1d(firsts, [len(windows.lengths)])):
         bounds = windows.bounds[first : stop + 1]
         inside = slice(bounds[0], bounds[-1])
