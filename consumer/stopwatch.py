@@ -1,10 +1,10 @@
 """Time by stage."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-# `encode` runs beside the others, so their sum can be more than the time that passed.
+# `encode` runs beside the others, and a pool adds up its processes, so their sum can exceed the time that passed.
 STAGES = (
     "tokenize",
     "encode",
@@ -31,3 +31,8 @@ class Stopwatch:
         started = time.perf_counter()
         yield
         self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - started
+
+    def add(self, seconds: Mapping[str, float]) -> None:
+        """Counts the time that another process took."""
+        for name, more in seconds.items():
+            self.seconds[name] = self.seconds.get(name, 0.0) + more

@@ -3,14 +3,21 @@
 import select
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
-from notesieve.batches import batches
+from notesieve.batches import BATCH_CHARACTERS, batches
 from notesieve.consumer.events import Outline, outlines
 from notesieve.consumer.isolation import Raised, process_isolated
-from notesieve.consumer.parts import ResultTooLarge, in_parts
+from notesieve.consumer.parts import Part, ResultTooLarge, in_parts
+from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.pool import Pool, Stamped
+from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.consumer.worker.bundles import load_pipeline
 from notesieve.display.card import card, legend
 from notesieve.display.output import console, until_output_closes, warn, write_lines
@@ -19,20 +26,21 @@ from notesieve.shared.errors import ConfigError, NotesieveError
 from notesieve.shared.events import Note, ResultEvent
 from notesieve.shared.settings import Settings
 
-Found = tuple[str, list[Outline]]  # where a note came from, and its events
+Form = TypeVar("Form")  # in which events leave the process that made them
+Render = Callable[[list[Outline]], list[Form]]
 
 
 def extract_notes(settings: Settings, inputs: Inputs, *, as_json: bool, from_stdin: bool) -> None:
-    run, screen = _Run(settings, inputs, from_stdin), console()
+    run = _Run(settings, inputs, from_stdin)
     with until_output_closes():
-        for batch in run.batches(include_text=settings.include_text or not as_json):
-            for place, events in batch:
-                if not as_json:
-                    pairs = (events[at : at + 2] for at in range(0, len(events), 2))
-                    screen.print(*(card([event.whole() for event in pair]) for pair in pairs))
-                elif not _write_json(events, settings.max_record_bytes, place):
-                    run.failed += 1
-        if not as_json:
+        if as_json:
+            for parts in run.rendered(partial(_as_json, settings.max_record_bytes), settings.include_text):
+                write_lines(map(bytes, parts))
+        else:
+            screen = console()
+            for events in run.rendered(_whole, include_text=True):
+                for at in range(0, len(events), 2):
+                    screen.print(card(events[at : at + 2]))
             screen.print("Key:", legend())
     run.check()
     if not inputs.unreadable and (inputs.skipped or not inputs.notes):
@@ -42,7 +50,7 @@ def extract_notes(settings: Settings, inputs: Inputs, *, as_json: bool, from_std
 def extract_to(settings: Settings, inputs: Inputs, destination: str, *, from_stdin: bool) -> None:
     """Stores the results at a database's URL, or in a CSV or Parquet file."""
     run = _Run(settings, inputs, from_stdin)
-    whole = ([event.whole() for _, events in batch for event in events] for batch in run.batches(settings.include_text))
+    whole = run.rendered(_whole, settings.include_text)
     if "://" in destination:
         _to_tables(whole, destination)
         outcome = "the tables are current"
@@ -51,7 +59,7 @@ def extract_to(settings: Settings, inputs: Inputs, destination: str, *, from_std
 
         if inputs.includes(path):
             raise ConfigError(f"--to: {path} is among the files to read, and would be overwritten")
-        outcome = f"{write_flat((event for batch in whole for event in batch), path):,} rows in {path}"
+        outcome = f"{write_flat(chain.from_iterable(whole), path):,} rows in {path}"
     else:
         raise ConfigError("--to takes sqlite:///FILE, postgresql://USER@HOST/DATABASE, FILE.csv or FILE.parquet")
     run.check()
@@ -72,58 +80,84 @@ def _to_tables(whole: Iterator[list[ResultEvent]], url: str) -> None:
         warn(f"notes left as they were, since the tables hold a later revision: {outdated:,}")
 
 
+@dataclass(frozen=True, slots=True)
+class _Failed:
+    why: str
+
+
 class _Run:
     def __init__(self, settings: Settings, inputs: Inputs, from_stdin: bool) -> None:
         self._settings = settings
         self._inputs = inputs
         self._from_stdin = from_stdin
-        self.failed = 0
+        self._places: deque[str] = deque()  # of the notes in hand
+        self._latest_revision = 0
+        self._failed = 0
 
-    def batches(self, include_text: bool) -> Iterator[list[Found]]:
-        """The model is loaded when the first is asked for, so a wrong destination is told at once."""
-        pipeline = load_pipeline(self._settings)
-        places: deque[str] = deque()
-        # Stands in for the Kafka timestamp of a note with no revision. Unlike the clock it gives the same ids in every
-        # run, and the later note still stands.
-        latest_revision = 0
-
-        def notes() -> Iterator[Note]:
-            for note in self._inputs:
-                places.append(self._inputs.place)
-                yield note
-
-        for batch in batches(notes(), lambda: self._from_stdin and _stdin_is_idle()):
-            found: list[Found] = []
-            for result in process_isolated(pipeline, batch):
-                place = places.popleft()
-                if isinstance(result, Raised):
-                    self.failed += 1
-                    warn(f"{place}: {result.message} (processing_failed)")
-                    continue
-                latest_revision = max(latest_revision, result.note.revision or 0)
-                events = outlines(
-                    result,
-                    bundle=pipeline.bundle.id,
-                    backend=pipeline.backend,
-                    timestamp_ms=latest_revision,
-                    include_text=include_text,
-                )
-                found.append((place, events))
-            yield found
+    def rendered(self, render: Render[Form], include_text: bool) -> Iterator[list[Form]]:
+        """Yields events, some notes at a time. The model loads only then, so a wrong destination is told at once."""
+        job = partial(_serve_share, render, include_text)
+        with closing(Pool(load_pipeline(self._settings), self._settings)) as pool:
+            full = max(BATCH_CHARACTERS * pool.size, pool.pipeline.recognizer.batch_characters)
+            for batch in batches(self._notes(), lambda: self._from_stdin and _stdin_is_idle(), full):
+                if sum(len(note.text) for note in batch) >= BATCH_CHARACTERS:  # less is done before children are up
+                    pool.start()
+                for outcomes in pool.map(job, [self._stamped(note) for note in batch], Stopwatch()):
+                    yield list(self._without_failures(outcomes))
 
     def check(self) -> None:
-        if self.failed:
-            raise NotesieveError(f"{self._inputs.summary()}, and {self.failed:,} gave no result")
+        if self._failed:
+            raise NotesieveError(f"{self._inputs.summary()}, and {self._failed:,} gave no result")
+
+    def _notes(self) -> Iterator[Note]:
+        for note in self._inputs:
+            self._places.append(self._inputs.place)
+            yield note
+
+    def _stamped(self, note: Note) -> Stamped:
+        """Unlike the clock, the latest revision so far gives the same ids in every run, and the later note stands."""
+        self._latest_revision = max(self._latest_revision, note.revision or 0)
+        return Stamped(note, self._latest_revision)
+
+    def _without_failures(self, outcomes: Sequence[list[Form] | _Failed]) -> Iterator[Form]:
+        for outcome in outcomes:
+            place = self._places.popleft()
+            if isinstance(outcome, _Failed):
+                self._failed += 1
+                warn(f"{place}: {outcome.why}")
+            else:
+                yield from outcome
 
 
-def _write_json(events: Sequence[Outline], max_bytes: int, place: str) -> bool:
-    try:
-        parts = [part for event in events for part in in_parts(event.head, event.entity_events(), max_bytes)]
-    except ResultTooLarge as error:
-        warn(f"{place}: {error} (result_too_large)")
-        return False
-    write_lines(map(bytes, parts))
-    return True
+def _serve_share(
+    render: Render[Form], include_text: bool, pipeline: Pipeline, notes: Sequence[Stamped], watch: Stopwatch
+) -> list[list[Form] | _Failed]:
+    """This may run in a child of the pool."""
+    outcomes: list[list[Form] | _Failed] = []
+    for each, result in zip(notes, process_isolated(pipeline, [each.note for each in notes], watch), strict=True):
+        if isinstance(result, Raised):
+            outcomes.append(_Failed(f"{result.message} (processing_failed)"))
+            continue
+        events = outlines(
+            result,
+            bundle=pipeline.bundle.id,
+            backend=pipeline.backend,
+            timestamp_ms=each.timestamp_ms,
+            include_text=include_text,
+        )
+        try:
+            outcomes.append(render(events))
+        except ResultTooLarge as error:
+            outcomes.append(_Failed(f"{error} (result_too_large)"))
+    return outcomes
+
+
+def _as_json(max_bytes: int, events: list[Outline]) -> list[bytes | Part]:
+    return [part for event in events for part in in_parts(event.head, event.entity_events(), max_bytes)]
+
+
+def _whole(events: list[Outline]) -> list[ResultEvent]:
+    return [event.whole() for event in events]
 
 
 def _stdin_is_idle() -> bool:

@@ -141,6 +141,17 @@ class ModelSettings(Group):
     vocabulary: Path | None = Field(default=None, description="A folder that `notesieve vocabulary` wrote.")
 
 
+class PoolSettings(Group):
+    """Model"""
+
+    processes: int | None = Field(
+        default=None,
+        ge=1,
+        le=256,
+        description="Processes for all but the encoder; 1 starts no children. Default: by device, cores and memory.",
+    )
+
+
 class EventSettings(Group):
     """Events"""
 
@@ -173,8 +184,12 @@ class WorkerSettings(Group):
     since: Time | None = Field(
         default=None, description="Start a new group at this time, as 2026-01-05 or 2026-01-05T10:00Z."
     )
-    batch_records: int = Field(default=256, ge=1, description="Close a batch at this many records.")
-    batch_bytes: int = Field(default=131_072, ge=1, description="Close a batch at this many bytes.")
+    batch_records: int = Field(
+        default=256, ge=1, description="Close a batch at this many records. The default is for each process."
+    )
+    batch_bytes: int = Field(
+        default=131_072, ge=1, description="Close a batch at this many bytes. The default is for each process."
+    )
     batch_wait_ms: float = Field(
         default=5, ge=0, le=60_000, description="Close a batch this long after its first record."
     )
@@ -223,6 +238,7 @@ class Settings(
     WorkerSettings,
     GroupSettings,
     EventSettings,
+    PoolSettings,
     ModelSettings,
     TopicSettings,
     AvroNoteSettings,

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from notesieve.consumer.worker.records import Failure, Outgoing, Received, Record
+from notesieve.consumer.worker.serialise import Outlets
 from notesieve.shared.encodings.events import Encoder
 from notesieve.shared.stream_events import DeadLetter
 
 _SHORT_MESSAGE = 80
 
 
-def dead_letters(
-    failures: Sequence[Failure], served: Sequence[Received], topic: str, limit: int, encoder: Encoder
-) -> Iterator[Outgoing]:
+def dead_letters(failures: Sequence[Failure], served: Sequence[Received], outlets: Outlets) -> Iterator[Outgoing]:
     """Only a record's first dead letter carries it, or a record of many bad notes would be copied for each."""
+    topic = outlets.settings.dead_topic
     seen: set[Record] = set()
     for failure in failures:
         record = failure.record
@@ -23,7 +23,7 @@ def dead_letters(
             published = record.published | {received.digest for received in served if received.record is record}
             extras = {"published": sorted(published), "key": record.key, "original": record.value}
         key = f"{record.partition}:{record.offset}".encode()
-        yield Outgoing(topic, key, _fitted(failure, extras, limit - len(key), encoder))
+        yield Outgoing(topic, key, _fitted(failure, extras, outlets.limits[topic] - len(key), outlets.encoders[topic]))
 
 
 def _fitted(failure: Failure, extras: dict[str, Any], limit: int, encoder: Encoder) -> bytes:

@@ -34,12 +34,12 @@ class _Progress:
 
 
 class Intake:
-    def __init__(self, consumer: Consumer, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, consumer: Consumer, settings: Settings, pace: Pace, metrics: Metrics) -> None:
         self._consumer = consumer
         self._topic = settings.notes_topic
         self._is_shadow = settings.shadow is not None
         self._metrics = metrics
-        self._pace = Pace(settings)
+        self._pace = pace
         self._held: list[Record] = []
         self._held_bytes = 0
         self._progress: dict[int, _Progress] = {}

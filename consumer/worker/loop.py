@@ -1,26 +1,30 @@
-"""The worker's loop: take, decode, infer, serialise, commit, count."""
+"""The worker's loop: take, decode, infer and serialise, commit, count."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from notesieve.consumer.metrics import Metrics
 from notesieve.consumer.pipeline import Pipeline
+from notesieve.consumer.pool import Pool
 from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.consumer.worker.bundles import Bundles, load_pipeline
 from notesieve.consumer.worker.commit import Sink, open_sink
 from notesieve.consumer.worker.count import count
+from notesieve.consumer.worker.dead_letters import dead_letters
 from notesieve.consumer.worker.decode import decode
 from notesieve.consumer.worker.errors import Aborted, Refused, Stopped
 from notesieve.consumer.worker.health import Health
 from notesieve.consumer.worker.infer import infer
 from notesieve.consumer.worker.intake import Intake
+from notesieve.consumer.worker.pace import Pace
 from notesieve.consumer.worker.quarantine import Batch
 from notesieve.consumer.worker.registry import Schemas, await_encoders
-from notesieve.consumer.worker.serialise import Outlets, serialise
+from notesieve.consumer.worker.serialise import Outlets
 from notesieve.consumer.worker.start import prepare_start
 from notesieve.consumer.worker.trial import Trial
+from notesieve.shared.encodings.events import Encoder
 from notesieve.shared.errors import BackendError, NotesieveError
 from notesieve.shared.events import Event, ResultEvent
 from notesieve.shared.feeds.avro import AvroNotes
@@ -43,7 +47,7 @@ class _Session:
     intake: Intake
     trial: Trial
     sink: Sink
-    outlets: Outlets
+    encoders: Mapping[str, Encoder]
 
 
 class Worker:
@@ -62,18 +66,19 @@ class Worker:
 
     def run(self, name: str) -> None:
         """`name` must be unique among the group's live workers."""
-        while not self.health.stopping:
-            try:
-                self._consume(name)
-            except TopicReplaced:  # only a new consumer forgets all that it knew of the old topic
-                log.error("notes_topic_replaced", topic=self.settings.notes_topic)
-            except Stopped:
-                log.info("batch_dropped")
+        with closing(self.bundles):
+            while not self.health.stopping:
+                try:
+                    self._consume(name)
+                except TopicReplaced:  # only a new consumer forgets all that it knew of the old topic
+                    log.error("notes_topic_replaced", topic=self.settings.notes_topic)
+                except Stopped:
+                    log.info("batch_dropped")
 
     def _consume(self, name: str) -> None:
         settings, health = self.settings, self.health
         with closing(group_consumer(settings, settings.group)) as consumer:
-            self.bundles.current()  # before joining the group, whose clock would not wait for a model
+            pool = self.bundles.current()  # before joining the group, whose clock would not wait for a model
             health.model_loaded = True
             await_broker(settings, cancelled=lambda: health.stopping)
             prepare_start(settings, cancelled=lambda: health.stopping)
@@ -83,37 +88,40 @@ class Worker:
             sink = open_sink(settings, name, consumer, health.waiting)
             require_topics(sink.producer, [settings.notes_topic, *encoders], settings.broker_timeout)
             schemas = Schemas(settings, consumer, health)
-            intake, trial = Intake(consumer, settings, self.metrics), Trial(sink, health)
-            session = _Session(intake, trial, sink, Outlets(sink.limit, encoders))
+            intake, trial = Intake(consumer, settings, Pace(settings, pool.size), self.metrics), Trial(sink, health)
+            session = _Session(intake, trial, sink, encoders)
             with health.watching_broker():
                 while not health.stopping:
                     health.beat()
                     self.metrics.last_poll.set_to_current_time()
-                    pipeline = self.bundles.current()
+                    pool = self.bundles.current()
                     batch = intake.take()
                     lookup = schemas.of(batch)
-                    if batch and lookup and trial.is_ready_for(batch, pipeline):
-                        self._attempt(batch, AvroNotes(lookup, settings), pipeline, session)
+                    if batch and lookup and trial.is_ready_for(batch, pool.pipeline):
+                        self._attempt(batch, AvroNotes(lookup, settings), pool, session)
 
-    def _process(self, batch: Batch, avro: AvroNotes, pipeline: Pipeline, session: _Session) -> None:
+    def _process(self, batch: Batch, avro: AvroNotes, pool: Pool, session: _Session) -> None:
         watch = Stopwatch(self.health.heed_stop)
+        limits = {topic: session.sink.limit(topic) for topic in session.encoders}
+        outlets = Outlets(self.settings, session.encoders, limits)
         with session.trial.traced(batch):
             with watch.stage("read"):
                 decoded = decode(batch, self._history, avro)
-            inferred = infer(pipeline, decoded.notes, watch)
+            inferred = infer(pool, decoded.notes, outlets, watch, here=batch.is_suspect)
+            failures = decoded.failures + inferred.failures
             with watch.stage("serialise"):
-                outputs = serialise(decoded, inferred, pipeline, self.settings, session.outlets, watch)
-        served = (received.record for received, _ in outputs.served)
-        offsets = batch.offsets_after(outputs.failures, served, self.settings.max_failures)
+                records = [*inferred.records, *dead_letters(failures, inferred.served, outlets)]
+        served = (received.record for received in inferred.served)
+        offsets = batch.offsets_after(failures, served, self.settings.max_failures)
         with watch.stage("commit"):
-            session.sink.commit(outputs.records, offsets, batch.membership)
+            session.sink.commit(records, offsets, batch.membership)
         session.intake.release(batch, offsets)
-        count(self.metrics, batch, decoded, inferred, outputs, watch, self.settings.feeds)
+        count(self.metrics, batch, decoded, inferred, watch)
 
-    def _attempt(self, batch: Batch, avro: AvroNotes, pipeline: Pipeline, session: _Session) -> None:
+    def _attempt(self, batch: Batch, avro: AvroNotes, pool: Pool, session: _Session) -> None:
         try:
             try:
-                self._process(batch, avro, pipeline, session)
+                self._process(batch, avro, pool, session)
                 self._aborts = 0
             except Aborted as error:
                 self._back_off(error)

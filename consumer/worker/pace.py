@@ -12,13 +12,13 @@ _SHARE_OF_DEADLINE = 0.25
 
 
 class Pace:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, processes: int) -> None:
         poll_ms = user_properties(settings, "consumer").get("max.poll.interval.ms", "")
         poll_seconds = (int(poll_ms) if poll_ms.isdecimal() else _DEFAULT_POLL_INTERVAL_MS) / 1000
         self.wait = settings.batch_wait_ms / 1000
         self._target = _SHARE_OF_DEADLINE * min(poll_seconds, settings.batch_timeout, settings.shutdown_timeout)
-        self._most_records = settings.batch_records
-        self._most_bytes = self._budget = settings.batch_bytes
+        self._most_records = _limit(settings, "batch_records", processes)
+        self._most_bytes = self._budget = _limit(settings, "batch_bytes", processes)
         self._running: tuple[float, int] | None = None  # when the batch in hand started, and its bytes
 
     def is_full(self, records: int, size: int) -> bool:
@@ -44,3 +44,9 @@ class Pace:
             self._budget = max(1, min(self._budget, int(size * self._target / elapsed)))
         elif elapsed < self._target / 2:
             self._budget = min(self._most_bytes, max(self._budget, 2 * size))
+
+
+def _limit(settings: Settings, name: str, processes: int) -> int:
+    """A default is for each process, so that all have work. A limit that was given is for the whole batch."""
+    limit: int = getattr(settings, name)
+    return limit if name in settings.model_fields_set else limit * processes

@@ -53,8 +53,8 @@ class WorkerThread(threading.Thread):
 
 @contextmanager
 def running(settings: Settings, pipeline: Pipeline | None = None) -> Iterator[WorkerThread]:
-    """A worker in a thread for the length of the block. It takes no signals and opens no port."""
-    settings = _as_run(settings)
+    """A worker in a thread for the length of the block. It takes no signals, ports or children unasked."""
+    settings = _as_run(settings).model_copy(update={"processes": settings.processes or 1})
     worker = Worker(settings, (lambda: pipeline) if pipeline else None)
     thread = WorkerThread(worker, settings.worker_id or uuid.uuid4().hex)
     try:

@@ -3,6 +3,7 @@
 | What else could explain it | What rules it out |
 |---|---|
 | The worker can serve no note, or none of that size | It first serves a plain one |
+| The pool's children die whatever they serve | A suspect is served in the main process, as the plain note is |
 | Something kills the worker soon after every start | Before the last attempt, it must outlive a random wait |
 | The worker was asked to stop | The attempt is taken back as soon as the request comes |
 """

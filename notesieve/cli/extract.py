@@ -9,7 +9,7 @@ from notesieve.cli.options import AsJson, wants_json, with_settings
 from notesieve.inputs import Inputs
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.logs import configure_logging
-from notesieve.shared.settings import EventSettings, ModelSettings, Settings
+from notesieve.shared.settings import EventSettings, ModelSettings, PoolSettings, Settings
 
 To = Annotated[
     str | None,
@@ -21,7 +21,7 @@ To = Annotated[
 ]
 
 
-@with_settings(ModelSettings, EventSettings)
+@with_settings(ModelSettings, PoolSettings, EventSettings)
 def extract(
     settings: Settings,
     paths: Paths,

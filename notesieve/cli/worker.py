@@ -1,8 +1,5 @@
 """`notesieve worker`."""
 
-import os
-import signal
-
 from notesieve.cli.options import with_settings
 from notesieve.shared.logs import configure_logging
 from notesieve.shared.settings import (
@@ -13,6 +10,7 @@ from notesieve.shared.settings import (
     KafkaSettings,
     LogSettings,
     ModelSettings,
+    PoolSettings,
     RegistrySettings,
     Settings,
     TopicSettings,
@@ -25,6 +23,7 @@ from notesieve.shared.settings import (
     GroupSettings,
     TopicSettings,
     ModelSettings,
+    PoolSettings,
     EventSettings,
     RegistrySettings,
     EncodingSettings,
@@ -34,8 +33,6 @@ from notesieve.shared.settings import (
 )
 def worker(settings: Settings) -> None:
     """Run the service: notes in from Kafka, strong and weak entities out."""
-    for number in (signal.SIGTERM, signal.SIGINT):  # until `serve` takes them over, there is nothing to finish
-        signal.signal(number, lambda *_: os._exit(0))
     configure_logging(settings)
     from notesieve.consumer.worker import serve
 

@@ -54,12 +54,12 @@ def schedule(number, seed):
     return chosen
 
 
-def run(folder, notes, number, seed, protocol):
+def run(folder, notes, number, seed, protocol, processes):
     started, struck, sinks_struck = time.monotonic(), Counter(), Counter()
     variables = NEWER_PROTOCOL if protocol == "consumer" else {}
     with (
         quick_cluster(folder / "kafka", 3) as cluster,
-        staged(cluster, folder, seed=seed, workers=2, **variables) as stage,
+        staged(cluster, folder, seed=seed, workers=2, NOTESIEVE_PROCESSES=str(processes), **variables) as stage,
         sinks_beside(stage, folder, **variables) as (sinks, strike_sinks),
     ):
         for index, (fault, *arguments) in enumerate(schedule(number, seed), start=1):
@@ -78,6 +78,7 @@ def run(folder, notes, number, seed, protocol):
     return {
         "seed": seed,
         "protocol": protocol,
+        "processes": processes,
         "notes": after.notes,  # a few are sent while the workers stop for the cure
         "faults": struck.total(),
         "by_fault": struck,
@@ -108,10 +109,11 @@ def main():
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--protocol", choices=("classic", "consumer"), default="classic")
+    parser.add_argument("--processes", type=int, default=1, help="of each worker")
     arguments = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="notesieve-chaos-"))
     print(f"The logs are in {folder}, which is kept if the run fails.", file=sys.stderr)
-    report = run(folder, arguments.notes, arguments.faults, arguments.seed, arguments.protocol)
+    report = run(folder, arguments.notes, arguments.faults, arguments.seed, arguments.protocol, arguments.processes)
     print(json.dumps(report, indent=2))
     found = report["found"] or report["found_after_replay"] or report["found_in_tables"]
     if found or report["results_after_replay"] != report["notes"]:

@@ -9,6 +9,8 @@
 - TEST_SECONDS_TO_LOAD slows the loading of the bundle.
 - A file named `trigger` in the working folder, holding a step and a signal, makes the process send itself that signal
   the next time that a batch with results passes that step. In place of a signal, HANG makes it hang there.
+
+With NOTESIEVE_PROCESSES, the children have the pipeline's faults too, and they share even a batch of two short notes.
 """
 
 import os
@@ -21,6 +23,7 @@ from pathlib import Path
 from notesieve.shared.errors import BackendError
 from notesieve.shared.logs import get_logger
 
+COMMAND = (sys.executable, "-m", "tests.support.faulty_worker")
 STEPS = ("inferred", "begun", "half_produced", "produced", "offsets_sent", "committed")
 TRIGGER = Path("trigger")
 
@@ -65,9 +68,17 @@ def poisoned(process):
         if sum(len(note.text) for note in notes) > float(os.environ.get("TEST_MEMORY_CHARACTERS", "inf")):
             strike("KILL", "")
         time.sleep(float(os.environ.get("TEST_SECONDS_PER_NOTE", 0)) * len(notes))
-        processed = process(pipeline, notes, stopwatch)
-        reach("inferred")
-        return processed
+        return process(pipeline, notes, stopwatch)
+
+    return wrapped
+
+
+def stepped(infer):
+    def wrapped(*arguments, **options):
+        inferred = infer(*arguments, **options)
+        if inferred.served:
+            reach("inferred")
+        return inferred
 
     return wrapped
 
@@ -127,18 +138,25 @@ class SteppedProducer:
 
 
 def main():
-    from notesieve import cli
+    from notesieve import __main__ as command
     from notesieve.consumer.pipeline import Pipeline
-    from notesieve.consumer.worker import commit, decode
+    from notesieve.consumer.pool import child, sizes
+    from notesieve.consumer.worker import commit, decode, loop
 
     Pipeline.process = poisoned(Pipeline.process)
+    if sys.argv[1:]:
+        child.main()
+        return
+    child.COMMAND = COMMAND
+    sizes._LEAST_CHARACTERS = 1
     load, seconds = Pipeline.load, float(os.environ.get("TEST_SECONDS_TO_LOAD", 0))
     Pipeline.load = lambda **arguments: time.sleep(seconds) or load(**arguments)
     decode.decode_record = poisoned_reader(decode.decode_record)
+    loop.infer = stepped(loop.infer)
     create_producer = commit.create_producer
     commit.create_producer = lambda *arguments: SteppedProducer(create_producer(*arguments))
     sys.argv[1:] = ["worker"]
-    cli.main()
+    command.main()
 
 
 if __name__ == "__main__":

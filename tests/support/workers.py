@@ -2,7 +2,6 @@
 
 import itertools
 import subprocess
-import sys
 
 from confluent_kafka import KafkaException, TopicPartition
 from prometheus_client import generate_latest
@@ -10,9 +9,9 @@ from prometheus_client import generate_latest
 from benchmarks.worker_process import NOTESIEVE, WorkerProcess, command_environment
 from notesieve.consumer.worker import running
 from notesieve.shared.kafka import create_consumer
+from tests.support.faulty_worker import COMMAND as FAULTY_WORKER
 from tests.support.kafka import wait_for
 
-FAULTY_WORKER = (sys.executable, "-m", "tests.support.faulty_worker")
 QUICK = {
     "NOTESIEVE_THREADS": "1",
     "NOTESIEVE_DEVICE": "cpu",

@@ -1,11 +1,13 @@
-"""How many cores this process may really use."""
+"""How many cores, and how much memory, this process may really use."""
 
 import math
 import os
 from pathlib import Path
 
+_CGROUP = Path("/sys/fs/cgroup")
 
-def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+
+def usable_cores(cgroup: Path = _CGROUP) -> int:
     """A container sees all of its host's cores, and is throttled if it runs more threads than its quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
@@ -16,3 +18,14 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
         if quota > 0:
             return min(cores, math.ceil(quota / period))
     return cores
+
+
+def usable_memory(cgroup: Path = _CGROUP) -> int:
+    """Returns the machine's bytes, or the container's limit where that is less."""
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        try:
+            return min(memory, int((cgroup / name).read_text()))
+        except (OSError, ValueError):  # no such cgroup version, or a limit of "max"
+            continue
+    return memory

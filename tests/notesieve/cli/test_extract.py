@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from notesieve.consumer.events import encode, result_events
+from notesieve.consumer.pool.child import Child
 from notesieve.extracting import extract_notes
 from notesieve.inputs import Inputs
 from notesieve.shared.errors import NotesieveError
@@ -87,3 +88,22 @@ def test_a_note_that_breaks_the_pipeline_costs_only_itself(pipeline, tmp_path, m
     assert [json.loads(line)["note_id"] for line in out.splitlines()] == ["n1", "n1", "n3", "n3"]
     assert "note 2: the pipeline raised ValueError" in err
     assert "poison" not in err
+
+
+@pytest.mark.parametrize("as_json", [True, False])
+def test_children_change_no_byte_of_the_output(pipeline, tmp_path, monkeypatch, capsys, as_json):
+    started_children = []
+    monkeypatch.setattr("notesieve.extracting.load_pipeline", lambda _: pipeline)
+    monkeypatch.setattr("notesieve.extracting.BATCH_CHARACTERS", 300)
+    monkeypatch.setattr("notesieve.consumer.pool.sizes._LEAST_CHARACTERS", 1)
+    monkeypatch.setattr("notesieve.consumer.pool.Child", lambda *given: started_children.append(1) or Child(*given))
+    path = tmp_path / "notes.jsonl"
+    notes = ({"note_id": f"n{n}", "text": NOTE["text"] * 3, "revision": n if n % 3 == 0 else None} for n in range(7))
+    path.write_bytes(json_lines(*notes))
+    outputs = []
+    for processes in (1, 2):
+        extract_notes(Settings(processes=processes), Inputs([path]), as_json=as_json, from_stdin=False)
+        outputs.append(capsys.readouterr().out)
+    assert len(started_children) == 2
+    assert "n6" in outputs[0]
+    assert outputs[0] == outputs[1]
