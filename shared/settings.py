@@ -125,7 +125,7 @@ class ModelSettings(Group):
 
     bundle: Path | None = Field(default=None, description="A bundle's folder. Default: the one in the package.")
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N.")
-    backend: Literal["auto", "onnx-int8", "onnx", "torch-packed", "torch"] = Field(
+    backend: Literal["auto", "onnx-int8-static", "onnx-int8", "onnx", "torch-packed", "torch"] = Field(
         default="auto", description="What runs the encoder."
     )
     threads: int | None = Field(
