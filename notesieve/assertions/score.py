@@ -10,6 +10,7 @@ from notesieve.consumer.annotators.row import Annotators
 from notesieve.consumer.results import Entity
 from notesieve.corpora import AnnotatedNote
 from notesieve.measures.bootstrap import Bootstrap, Scores, Share, share
+from notesieve.measures.matching import Fit, Matching
 from notesieve.shared.events import Assertion
 
 
@@ -26,16 +27,11 @@ def score_on_gold_spans(annotators: Annotators, notes: Sequence[AnnotatedNote]) 
 
 def score_entities(notes: Sequence[AnnotatedNote], by_note: Iterable[Sequence[Entity]]) -> AssertionScores:
     """An entity counts if it has the span and the label of a mention that carries an assertion."""
-    numbers, labelled, answers = [], [], []
-    for number, (note, entities) in enumerate(zip(notes, by_note, strict=True)):
-        assertions = {(each.start, each.end, each.label): each.assertion for each in note.mentions}
-        for entity in entities:
-            if assertion := assertions.get((entity.start, entity.end, entity.label)):
-                numbers.append(number)
-                labelled.append(assertion)
-                answers.append(entity.assertion)
-    note_of, count = np.array(numbers, dtype=np.int64), Bootstrap(len(notes)).count
-    expected, given = np.array(labelled, dtype=np.str_), np.array(answers, dtype=np.str_)
+    pairs = [pair for pair in Matching.of(notes, by_note).pairs(Fit.RIGHT) if pair.mention.assertion]
+    note_of = np.array([pair.note for pair in pairs], dtype=np.int64)
+    expected = np.array([pair.mention.assertion for pair in pairs], dtype=np.str_)
+    given = np.array([pair.entity.assertion for pair in pairs], dtype=np.str_)
+    count = Bootstrap(len(notes)).count
     by_class = {
         name: Scores.of(
             right=count(note_of[(given == name) & (expected == name)]),

@@ -10,6 +10,7 @@ from notesieve.consumer.arrays import Floats
 from notesieve.consumer.results import Attribute, Entity
 from notesieve.corpora import AnnotatedNote
 from notesieve.measures.bootstrap import Bootstrap, Scores, Share, share
+from notesieve.measures.matching import Fit, Matching
 
 _OPPOSITES = [{"positive", "negative"}, {"high", "low"}, {"intact", "lost"}, {"normal", "abnormal"}]
 
@@ -32,19 +33,17 @@ def score_entities(notes: Sequence[AnnotatedNote], by_note: Iterable[Sequence[En
     right: dict[str, list[int]] = defaultdict(list)
     results: list[int] = []
     opposite: list[int] = []
-    for number, (note, entities) in enumerate(zip(notes, by_note, strict=True)):
-        mentions = {(each.start, each.end, each.label): each.attributes for each in note.mentions}
-        for entity in entities:
-            if (attributes := mentions.get((entity.start, entity.end, entity.label))) is None:
-                continue
-            expected, found = _facts(attributes), _facts(entity.attributes)
-            for counts, facts in ((labelled, expected), (given, found), (right, expected & found)):
-                for name, _ in facts:
-                    counts[name].append(number)
-            if (truths := _results(expected)) and (answers := _results(found)):
-                results.append(number)
-                if truths.isdisjoint(answers) and truths | answers in _OPPOSITES:
-                    opposite.append(number)
+    for number, mention, entity in Matching.of(notes, by_note).pairs(Fit.RIGHT):
+        if mention.attributes is None:
+            continue
+        expected, found = _facts(mention.attributes), _facts(entity.attributes)
+        for counts, facts in ((labelled, expected), (given, found), (right, expected & found)):
+            for name, _ in facts:
+                counts[name].append(number)
+        if (truths := _results(expected)) and (answers := _results(found)):
+            results.append(number)
+            if truths.isdisjoint(answers) and truths | answers in _OPPOSITES:
+                opposite.append(number)
 
     bootstrap = Bootstrap(len(notes))
 

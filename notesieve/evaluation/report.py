@@ -14,7 +14,6 @@ from notesieve.attributes.score import score_entities as score_attributes
 from notesieve.consumer.arrays import Bools
 from notesieve.evaluation.calibration import Calibration, calibration
 from notesieve.evaluation.entity_types import type_warnings
-from notesieve.evaluation.matching import Matching
 from notesieve.evaluation.scores import (
     CurvePoint,
     Errors,
@@ -28,6 +27,7 @@ from notesieve.evaluation.scores import (
 )
 from notesieve.evaluation.trial import Trial
 from notesieve.measures.bootstrap import DRAWS, Bootstrap, Share
+from notesieve.measures.matching import Fit, Matching
 from notesieve.vocabulary.score import ConceptScore, score_concepts
 
 SCHEMA_VERSION = 1
@@ -127,7 +127,7 @@ def build_report(trial: Trial) -> Report:
         },
         assertions=_assertions(trial),
         attributes=_attributes(trial),
-        concepts=_concepts(trial, matching),
+        concepts=_concepts(matching),
         curves={run.name: read_curve(run.probability, right, _CURVE_LOSSES) for run in trial.filters},
     )
 
@@ -155,12 +155,10 @@ def _attributes(trial: Trial) -> AttributeScores | None:
     return score_attributes(trial.notes, trial.predictions)
 
 
-def _concepts(trial: Trial, matching: Matching) -> dict[str, dict[str, ConceptScore]]:
-    mentions = [mention for note in trial.notes for mention in note.mentions]
-    if not any(mention.means or mention.codes for mention in mentions):
+def _concepts(matching: Matching) -> dict[str, dict[str, ConceptScore]]:
+    if not any(mention.means or mention.codes for mention in matching.mentions):
         return {}
-    entities = [entity for found in trial.predictions for entity in found]
-    pairs = ((mentions[mention], entities[prediction]) for prediction, mention in matching.right_pairs())
+    pairs = ((pair.mention, pair.entity) for pair in matching.pairs(Fit.RIGHT))
     by_type: dict[str, dict[str, ConceptScore]] = {}
     for (label, system), score in score_concepts(pairs).items():
         by_type.setdefault(label, {})[system] = score

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats
-from notesieve.evaluation.matching import Fit, Matching
 from notesieve.measures.bootstrap import Bootstrap, Estimate, Scores, Share, ratio, share
+from notesieve.measures.matching import Fit, Matching
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Predictions as rows to learn from."""
+"""Turns predictions into rows to learn from."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from notesieve.consumer.arrays import Bools, Floats, Ints
 from notesieve.consumer.ner.recognizer import Prediction
 from notesieve.consumer.noise.features import Featurizer, matrix
 from notesieve.corpora.notes import AnnotatedNote
+from notesieve.measures.matching import CorpusSpans, Fit, Overlaps
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Samples:
 
 
 def feature_table(predictions: Iterable[Prediction], featurizer: Featurizer) -> tuple[tuple[str, ...], Floats]:
-    """The features' names, and their values for every span."""
+    """Returns the features' names, and their values for every span."""
     names: tuple[str, ...] = ()
     parts = []
     for prediction in predictions:
@@ -49,14 +50,14 @@ def judged_samples(
 def judged(
     predictions: Iterable[Prediction], notes: Sequence[AnnotatedNote], labels: Sequence[str]
 ) -> tuple[Ints, Ints, Bools]:
-    """Each span's note and label, and whether a mention has exactly its span and its label."""
-    mentions = {(index, m.start, m.end, m.label) for index, note in enumerate(notes) for m in note.mentions}
+    """Returns each span's note and label, and whether it is right."""
     found: list[tuple[int, int, int, int]] = []
     first_note = 0
     for prediction in predictions:
         text_of, starts, ends = prediction.places()
         found += np.stack([text_of + first_note, starts, ends, prediction.spans.label], axis=1).tolist()
         first_note += len(prediction.chunk.texts)
-    note, _, _, label = np.array(found, dtype=np.int64).reshape(-1, 4).T
-    right = np.array([(index, start, end, labels[kind]) in mentions for index, start, end, kind in found], dtype=bool)
-    return note, label, right
+    note, start, end, label = np.array(found, dtype=np.int64).reshape(-1, 4).T
+    predicted = CorpusSpans.at(notes, note, start, end, np.array(labels)[label])
+    gold = Overlaps.between(predicted, CorpusSpans.of(notes, [each.mentions for each in notes]))
+    return note, label, gold.best_fits() == Fit.RIGHT

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from notesieve.consumer.arrays import Bools, Ints
 from notesieve.consumer.results import Entity
-from notesieve.evaluation.matching import Fit
+from notesieve.measures.matching import Fit
 
 _FEATURE = re.compile(r"PDM_(?P<tag>\w)-tag_(?P<measure>[^_]+)_bkt_(?P<low>[\d.]+)-[\d.]+")
 # Shading is by logarithm: the pull on nearby words shows in values as small as a millionth.

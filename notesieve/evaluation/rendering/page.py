@@ -2,19 +2,19 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from notesieve.evaluation.matching import Matching
 from notesieve.evaluation.rendering import cells, charts
 from notesieve.evaluation.rendering.density_view import density_examples
 from notesieve.evaluation.rendering.tables import every_stage, tables
 from notesieve.evaluation.rendering.tree_view import outline
 from notesieve.evaluation.report import NER, SERVED, Report
 from notesieve.evaluation.trial import Trial
+from notesieve.measures.matching import Matching
 
 
 def render_page(report: Report, trial: Trial) -> str:
     # The tree and the density maps have nothing to say of what a site's terms decided.
     judged = [[entity for entity in found if entity.origin == "model"] for found in trial.predictions]
-    entities, matching = [entity for found in judged for entity in found], Matching.of(trial.notes, judged)
+    matching = Matching.of(trial.notes, judged)
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -31,7 +31,7 @@ def render_page(report: Report, trial: Trial) -> str:
         tables=tables(report),
         trade_off=charts.trade_off_chart(report),
         reliability=charts.reliability_chart(report),
-        tree=outline(trial.bundle.tree, entities, matching.right),
+        tree=outline(trial.bundle.tree, matching.entities, matching.right),
         labels=list(trial.bundle.tree.cuts),
-        examples=density_examples(entities, matching.fit, trial.bundle.feature_names),
+        examples=density_examples(matching.entities, matching.fit, trial.bundle.feature_names),
     )
