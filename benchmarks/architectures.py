@@ -18,7 +18,8 @@ from notesieve.consumer.arrays import Bools, Floats
 from notesieve.consumer.bundle.manifest import MANIFEST_FILE
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.corpora import AnnotatedNote
-from notesieve.evaluation.scores import Scorer, errors
+from notesieve.evaluation.errors import errors
+from notesieve.evaluation.scores import Scorer
 from notesieve.measures.bootstrap import Bootstrap, Estimate, ratio
 from notesieve.measures.matching import Matching
 from notesieve.shared.events import Note

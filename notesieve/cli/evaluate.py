@@ -1,4 +1,4 @@
-"""`notesieve evaluate`."""
+"""`notesieve evaluate` scores a bundle on annotated notes."""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,10 +20,15 @@ def evaluate(
     types: TypesOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON, in place of tables.")] = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with charts.")] = None,
+    examples: Annotated[
+        bool,
+        typer.Option("--examples", help="Quote each type's commonest errors. The report then holds patient data."),
+    ] = False,
     dropout: Annotated[bool, typer.Option(help="Run the MC dropout baseline, which is the slow one.")] = True,
 ) -> None:
     """Score a bundle on annotated notes, beside the baselines."""
     from notesieve.consumer.bundle import Bundle
+    from notesieve.display.output import until_output_closes, write_lines
     from notesieve.evaluation.entity_types import check_types, only_types
     from notesieve.evaluation.rendering.page import render_page
     from notesieve.evaluation.rendering.terminal import print_report
@@ -39,11 +44,12 @@ def evaluate(
     trial = run_trial(notes, settings, dropout=dropout)
     if types:
         trial = only_types(trial, set(parse_types(types).values()))
-    report = build_report(trial)
-    if as_json:
-        print(report.to_json())
-    else:
-        print_report(report)
+    report = build_report(trial, examples=examples)
+    with until_output_closes():
+        if as_json:
+            write_lines([report.to_json().encode()])
+        else:
+            print_report(report)
     for warning in report.warnings:
         tell(f"warning: {warning}")
     if html:

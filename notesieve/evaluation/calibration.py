@@ -1,4 +1,4 @@
-"""Whether a filter's probabilities mean what they say."""
+"""Measures whether a filter's probabilities mean what they say."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ BINS = 10
 
 @dataclass(frozen=True)
 class Reliability:
-    """What was claimed for a group of predictions, and what was so."""
+    """It sets what was claimed for a group of predictions beside what was so."""
 
     mean_probability: float | None
     precision: Share

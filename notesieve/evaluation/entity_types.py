@@ -1,4 +1,4 @@
-"""Where a corpus's entity types and a bundle's meet."""
+"""Checks a corpus's entity types against a bundle's."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ _NAMES_SHOWN = 12
 
 
 def check_types(notes: Sequence[AnnotatedNote], labels: Collection[str]) -> None:
-    """Refuse a corpus on which every score would be zero."""
+    """Refuses a corpus on which every score would be zero."""
     annotated = _annotated(notes)
     if not annotated:
         raise CorpusError("the corpus has no mentions to score against")
@@ -43,7 +43,7 @@ def type_warnings(trial: Trial) -> list[str]:
 
 
 def only_types(trial: Trial, labels: Collection[str]) -> Trial:
-    """The trial without its predictions of other types, which a corpus that wasn't annotated for them can't judge."""
+    """Drops the predictions of other types, which a corpus that wasn't annotated for them can't judge."""
     kept = np.array([entity.label in labels for entities in trial.predictions for entity in entities], dtype=np.bool_)
     return replace(
         trial,

@@ -1,4 +1,4 @@
-"""Precision and recall, what a filter trades for them, and the kinds of error."""
+"""Works out precision and recall, and what a filter trades for them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ import numpy as np
 
 from notesieve.consumer.arrays import Bools, Floats
 from notesieve.measures.bootstrap import Bootstrap, Estimate, Scores, Share, ratio, share
-from notesieve.measures.matching import Fit, Matching
+from notesieve.measures.matching import Matching
 
 
 @dataclass(frozen=True)
 class Outcome(Scores):
-    """The scores of the predictions that are kept, and what became of the others."""
+    """An outcome scores the predictions that are kept, and says what became of the others."""
 
     true_positives_lost: Share
     false_positives_removed: Share
@@ -20,20 +20,11 @@ class Outcome(Scores):
 
 @dataclass(frozen=True)
 class Lead:
-    """One filter less another, on the same draws. Their cuts lose different shares, so both differences matter."""
+    """A lead is one filter less another, on the same draws. Their cuts lose different shares, so both matter."""
 
     baseline: str
     false_positives_removed: Estimate
     true_positives_lost: Estimate
-
-
-@dataclass(frozen=True)
-class Errors:
-    wrong_label: int  # on the right span
-    wrong_span: int  # overlapping a mention of its label
-    wrong_span_and_label: int
-    spurious: int  # overlapping no mention
-    missed: int  # mentions that no prediction overlaps
 
 
 class Scorer:
@@ -57,7 +48,7 @@ class Scorer:
         )
 
     def lead(self, weak: Bools, baselines: Mapping[str, Bools]) -> Lead | None:
-        """Over the baseline that removes most false positives on these very notes, which favours the baselines."""
+        """The rival is the baseline that removes most false positives on these very notes, which favours it."""
         if not baselines:
             return None
         best = max(baselines, key=lambda name: int(baselines[name][self._false].sum()))
@@ -69,31 +60,6 @@ class Scorer:
         return self._bootstrap.count(self._note[lost]), self._bootstrap.count(self._note[removed])
 
 
-def errors(matching: Matching, weak: Bools) -> Errors:
-    counts = np.bincount(matching.fit[~weak], minlength=len(Fit)).tolist()
-    return Errors(
-        wrong_label=counts[Fit.WRONG_LABEL],
-        wrong_span=counts[Fit.WRONG_SPAN],
-        wrong_span_and_label=counts[Fit.WRONG_SPAN_AND_LABEL],
-        spurious=counts[Fit.SPURIOUS],
-        missed=int((~matching.gold.reached(~weak)).sum()),
-    )
-
-
-def wholly_wrong(matching: Matching, bootstrap: Bootstrap, weak: Bools) -> Share:
-    """The kept predictions that overlap no mention of their type. Unlike a disputed edge, users feel that error."""
-    note, near = matching.predictions.note, np.zeros(len(weak), dtype=np.bool_)
-    near[matching.gold.prediction[np.isin(matching.gold.fit, (Fit.RIGHT, Fit.WRONG_SPAN))]] = True
-    return share(bootstrap.count(note[~weak & ~near]), bootstrap.count(note[~weak]))
-
-
-def lookalikes_passed(matching: Matching, bootstrap: Bootstrap, weak: Bools) -> Share:
-    """The look-alikes that a kept prediction of the type that they resemble overlaps."""
-    note = matching.lookalikes.targets.note
-    passed = matching.lookalikes.reached(~weak, (Fit.RIGHT, Fit.WRONG_SPAN))
-    return share(bootstrap.count(note[passed]), bootstrap.count(note))
-
-
 @dataclass(frozen=True)
 class CurvePoint:
     true_positives_lost: float
@@ -101,7 +67,7 @@ class CurvePoint:
 
 
 def read_curve(probability: Floats, right: Bools, losses: Sequence[float]) -> list[CurvePoint]:
-    """The share of false positives removed at exactly each loss. Empty unless predictions are both right and wrong.
+    """Returns the share of false positives removed at exactly each loss, if predictions are both right and wrong.
 
     Predictions with one probability, such as a leaf's, leave together. Between two cuts the curve is the straight
     line that flagging a random part of the tie would give, so the order of the notes earns nothing.

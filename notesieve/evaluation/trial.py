@@ -25,6 +25,8 @@ from notesieve.shared.settings import ModelSettings
 
 logger = logging.getLogger(__name__)
 
+SERVED = "notesieve"  # the name of the bundle's own filter
+
 
 @dataclass(frozen=True)
 class FilterRun:
@@ -85,7 +87,7 @@ def _filter_runs(
     served_weak = np.array([entity.verdict == "weak" for entity in entities], dtype=np.bool_)
     label = np.array([bundle.labels.index(entity.label) for entity in entities], dtype=np.int64)
     runs = []
-    for name, score in {**scores, "notesieve": served[by_model]}.items():
+    for name, score in {**scores, SERVED: served[by_model]}.items():
         probability = served.copy()
         probability[by_model] = score
         weak = {

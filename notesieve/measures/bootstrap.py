@@ -1,4 +1,4 @@
-"""95% intervals from a bootstrap over notes, since the errors of one note go together."""
+"""Gives 95% intervals from a bootstrap over notes, since the errors of one note go together."""
 
 from dataclasses import dataclass
 

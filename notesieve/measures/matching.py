@@ -12,6 +12,8 @@ from notesieve.consumer.arrays import Bools, Ints, bounds_of, ranges, row_of
 from notesieve.consumer.results import Entity
 from notesieve.corpora.notes import AnnotatedNote, Mention
 
+Names = NDArray[np.str_]
+
 
 class Fit(IntEnum):
     """A fit says how near a prediction comes to a mention. One that overlaps several takes the nearest."""
@@ -30,10 +32,10 @@ class CorpusSpans:
     note: Ints
     start: Ints
     end: Ints
-    label: NDArray[np.str_]
+    label: Names
 
     @classmethod
-    def at(cls, notes: Sequence[AnnotatedNote], note: Ints, start: Ints, end: Ints, label: NDArray[np.str_]) -> Self:
+    def at(cls, notes: Sequence[AnnotatedNote], note: Ints, start: Ints, end: Ints, label: Names) -> Self:
         """The offsets that it takes count from the start of each span's own note."""
         origin = bounds_of([len(each.text) for each in notes])[note]
         return cls(note, origin + start, origin + end, label)

@@ -1,10 +1,13 @@
-"""How a figure is written, the same in the terminal and on the page."""
+"""Writes figures into cells and rows, the same for the terminal and for the page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
+from notesieve.evaluation.trial import SERVED
 from notesieve.measures.bootstrap import Estimate, Share
 
+Figures = TypeVar("Figures")
 NOTHING = "–"
 _NAMES = {
     "ner": "NER alone",
@@ -40,9 +43,13 @@ class Table:
         return list(zip(*(row.cells for group in self.groups for row in group), strict=True))
 
     def headings(self) -> list[tuple[str, bool]]:
-        """Each with whether its column holds intervals or counts, which changes how it is aligned."""
+        """Each comes with whether its column holds intervals or counts, which changes how it is aligned."""
         detailed = [any(cell.interval or cell.counts for cell in cells) for cells in self.by_column()]
         return list(zip(self.columns, detailed, strict=True))
+
+
+def stage_rows(by_stage: Mapping[str, Figures], cells: Callable[[Figures], Iterable[Cell]]) -> list[Row]:
+    return [Row(stage_name(stage), list(cells(figures)), stage == SERVED) for stage, figures in by_stage.items()]
 
 
 def stage_name(stage: str) -> str:
@@ -53,22 +60,26 @@ def budget_name(budget: float) -> str:
     return f"{budget * 100:g}%"
 
 
+def count(value: int) -> Cell:
+    return Cell(f"{value:,}")
+
+
 def number(value: float | None) -> Cell:
     return Cell(NOTHING if value is None else f"{value:.3f}")
 
 
 def score(estimate: Estimate) -> Cell:
-    """As 0.912."""
+    """It reads as 0.912."""
     return _cell(estimate, number(estimate.value).text, "{:.3f}–{:.3f}", scale=1)
 
 
 def percent(estimate: Estimate) -> Cell:
-    """As 4.8%."""
+    """It reads as 4.8%."""
     return _cell(estimate, NOTHING if estimate.value is None else f"{estimate.value:.1%}", "{:.1f}–{:.1f}", scale=100)
 
 
 def points(difference: Estimate) -> Cell:
-    """As +12.0 points."""
+    """It reads as +12.0 points."""
     text = NOTHING if difference.value is None else f"{difference.value * 100:+.1f} points"
     return _cell(difference, text, "{:+.1f} to {:+.1f}", scale=100)
 

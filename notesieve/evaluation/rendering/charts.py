@@ -1,10 +1,11 @@
-"""The geometry of the page's charts. The template draws it as SVG."""
+"""Works out the geometry of the page's charts. The template draws it as SVG."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from notesieve.evaluation.report import SERVED, Report
+from notesieve.evaluation.report import Report
+from notesieve.evaluation.trial import SERVED
 from notesieve.measures.bootstrap import Share
 
 WIDTH, HEIGHT = 440, 300  # of the plotting area
@@ -65,7 +66,7 @@ def trade_off_chart(report: Report) -> Chart:
 
 
 def reliability_chart(report: Report) -> Chart:
-    """The served probability beside the NER's own confidence. More lines than these two hide each other."""
+    """The served probability is drawn beside the NER's own confidence. More lines than these two hide each other."""
     series = []
     for stage in filter(report.calibration.__contains__, ("threshold", SERVED)):
         markers = [

@@ -1,4 +1,4 @@
-"""The probability density maps of one true and one false entity."""
+"""Lays out the probability density maps of one true and one false entity."""
 
 import math
 import re
@@ -33,7 +33,7 @@ class DensityExample:
 
 
 def density_examples(entities: Sequence[Entity], fit: Ints, feature_names: Sequence[str]) -> list[DensityExample]:
-    """The mistake that the NER was surest of, and the right prediction of that type that it was surest of.
+    """Returns the mistake that the NER was surest of, after its surest right prediction of that type.
 
     A mistake that overlaps no mention is preferred: one with a wrong edge has the surroundings of a true entity.
     """

@@ -1,13 +1,14 @@
-"""The report as one HTML file. It needs no script and no network, and holds no note's text or id."""
+"""Writes the report as one HTML file, which needs no script and no network."""
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from notesieve.evaluation.rendering import cells, charts
 from notesieve.evaluation.rendering.density_view import density_examples
+from notesieve.evaluation.rendering.example_view import CAPTION, example_lines
 from notesieve.evaluation.rendering.tables import every_stage, tables
 from notesieve.evaluation.rendering.tree_view import outline
-from notesieve.evaluation.report import NER, SERVED, Report
-from notesieve.evaluation.trial import Trial
+from notesieve.evaluation.report import NER, Report
+from notesieve.evaluation.trial import SERVED, Trial
 from notesieve.measures.matching import Matching
 
 
@@ -33,5 +34,7 @@ def render_page(report: Report, trial: Trial) -> str:
         reliability=charts.reliability_chart(report),
         tree=outline(trial.bundle.tree, matching.entities, matching.right),
         labels=list(trial.bundle.tree.cuts),
-        examples=density_examples(matching.entities, matching.fit, trial.bundle.feature_names),
+        example_caption=CAPTION,
+        examples=example_lines(report),
+        densities=density_examples(matching.entities, matching.fit, trial.bundle.feature_names),
     )

@@ -1,8 +1,6 @@
-"""The report as tables, which the terminal and the page both show."""
+"""Lays the report out as tables, which the terminal and the page both show."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import astuple
-from typing import TypeVar
 
 from notesieve.assertions.score import AssertionScores
 from notesieve.attributes.score import AttributeScores
@@ -13,31 +11,34 @@ from notesieve.evaluation.rendering.cells import (
     Row,
     Table,
     budget_name,
+    count,
     number,
     percent,
     points,
     score,
     stage_name,
+    stage_rows,
 )
-from notesieve.evaluation.report import EXACT_LOSSES, NER, SERVED, AtBudget, Report
+from notesieve.evaluation.rendering.error_tables import error_tables
+from notesieve.evaluation.report import EXACT_LOSSES, NER, AtBudget, Report
 from notesieve.evaluation.scores import CurvePoint, Outcome
+from notesieve.evaluation.trial import SERVED
 from notesieve.measures.bootstrap import Scores
 from notesieve.vocabulary.score import ConceptScore
 
-Figures = TypeVar("Figures")
 _SCORES = ("Precision", "Recall", "F1")
 _TRADE = ("True positives lost", "False positives removed")
 
 
 def tables(report: Report) -> dict[str, Table]:
-    """By name, in the order of reading. Those that the corpus gives no ground for are left out."""
+    """Returns them by name, in the order of reading, without those that the corpus gives no ground for."""
     budget = budget_name(report.budget)
     found = {
         "overall": Table(
             "Strict scores",
             f"Span and label must both match. Each filter is at the bundle's budget of {budget}.",
             _SCORES,
-            [_rows(report.overall, _scores)],
+            [stage_rows(report.overall, _scores)],
         ),
         "budgets": Table(
             "At each budget",
@@ -51,38 +52,19 @@ def tables(report: Report) -> dict[str, Table]:
             "Each cut is placed on these very notes to lose exactly this share of true positives. "
             "That compares how the filters rank; it is not what a deployed cut gives.",
             [f"Losing {budget_name(loss)}" for loss in EXACT_LOSSES],
-            [_rows(report.at_exact_loss, _removed)],
+            [stage_rows(report.at_exact_loss, _removed)],
         ),
         **_parts("type", report.by_type, list(report.overall)),
         **(_parts("source", report.by_source, list(report.overall)) if len(report.by_source) > 1 else {}),
-        "errors": Table(
-            "Kinds of error",
-            "The first three overlap a mention, and a spurious prediction overlaps none. "
-            "A missed mention is overlapped by no prediction.",
-            ("Wrong label", "Wrong span", "Both wrong", "Spurious", "Missed"),
-            [_rows(report.errors, lambda errors: [Cell(f"{count:,}") for count in astuple(errors)])],
-        ),
-        "wholly_wrong": Table(
-            "Wholly wrong",
-            "Kept predictions that overlap no mention of their type.",
-            ("Share",),
-            [_rows(report.wholly_wrong, lambda wrong: [percent(wrong)])],
-        ),
+        **error_tables(report),
         "calibration": Table(
             "Calibration",
             "ECE is the mean gap between probability and precision. "
             "On each topic, the mean probability should equal the precision.",
             ("ECE", "Strong: mean probability", "Strong: precision", "Weak: mean probability", "Weak: precision"),
-            [_rows(report.calibration, _calibration)],
+            [stage_rows(report.calibration, _calibration)],
         ),
     }
-    if report.lookalikes:
-        found["lookalikes"] = Table(
-            "Look-alikes",
-            "Listed spans that only resemble a type, and that a kept prediction of that type overlaps.",
-            ("Let through",),
-            [_rows(report.lookalikes, lambda passed: [percent(passed)])],
-        )
     if assertions := report.assertions:
         found["found"] = _assertions("Assertions on found entities", "As served.", assertions.on_found_entities)
         found["gold"] = _assertions("Assertions on gold spans", "Without the NER.", assertions.on_gold_spans)
@@ -94,12 +76,8 @@ def tables(report: Report) -> dict[str, Table]:
 
 
 def every_stage(name: str, stages: Mapping[str, Outcome]) -> Table:
-    """One type or source in full."""
-    return Table(name, "", (*_SCORES, *_TRADE), [_rows(stages, lambda each: [*_scores(each), *_trade(each)])])
-
-
-def _rows(by_stage: Mapping[str, Figures], cells: Callable[[Figures], Iterable[Cell]]) -> list[Row]:
-    return [Row(stage_name(stage), list(cells(figures)), stage == SERVED) for stage, figures in by_stage.items()]
+    """Returns one type or source in full."""
+    return Table(name, "", (*_SCORES, *_TRADE), [stage_rows(stages, lambda each: [*_scores(each), *_trade(each)])])
 
 
 def _scores(scores: Scores) -> list[Cell]:
@@ -111,7 +89,7 @@ def _trade(outcome: Outcome) -> list[Cell]:
 
 
 def _budget_rows(at: AtBudget) -> list[Row]:
-    rows = _rows(at.filters, lambda outcome: [Cell(budget_name(at.budget)), *_trade(outcome)])
+    rows = stage_rows(at.filters, lambda outcome: [Cell(budget_name(at.budget)), *_trade(outcome)])
     if lead := at.lead:
         cells = [Cell(""), points(lead.true_positives_lost), points(lead.false_positives_removed)]
         rows.append(Row(f"Lead over {stage_name(lead.baseline)}", cells))
@@ -129,32 +107,31 @@ def _calibration(calibration: Calibration) -> Iterable[Cell]:
 
 
 def _parts(kind: str, parts: Mapping[str, Mapping[str, Outcome]], stages: Sequence[str]) -> dict[str, Table]:
-    """The types or the sources, those with most mentions first."""
-    ordered = sorted(parts.items(), key=lambda item: -item[1][NER].recall.total)
+    """Returns the tables of the types, or those of the sources."""
 
     def rows(cells: Callable[[Mapping[str, Outcome]], list[Cell]]) -> list[list[Row]]:
-        return [[Row(name, cells(outcomes)) for name, outcomes in ordered]]
+        return [[Row(name, cells(outcomes)) for name, outcomes in parts.items()]]
 
     def before_and_after(outcomes: Mapping[str, Outcome]) -> list[Cell]:
         scores = [Cell(cell.text) for stage in (NER, SERVED) for cell in _scores(outcomes[stage])]
-        return [Cell(f"{outcomes[NER].recall.total:,}"), *scores]
+        return [count(outcomes[NER].recall.total), *scores]
 
     return {
         f"{kind}_scores": Table(
             f"Scores by {kind}",
-            "Precision, recall and F1 for the NER alone, and for the strong topic.",
+            "The worst comes first. Precision, recall and F1 are given for the NER alone, and for the strong topic.",
             ("Mentions", "NER P", "NER R", "NER F1", "Strong P", "Strong R", "Strong F1"),
             rows(before_and_after),
         ),
         f"{kind}_f1": Table(
             f"F1 by {kind}, after each filter",
-            "At the bundle's budget.",
+            "Each filter is at the bundle's budget.",
             [stage_name(stage) for stage in stages],
             rows(lambda outcomes: [number(outcomes[stage].f1.value) for stage in stages]),
         ),
         f"{kind}_loss": Table(
             f"Loss by {kind}",
-            "What the served filter sends to the weak topic.",
+            "This is what the served filter sends to the weak topic.",
             _TRADE,
             rows(lambda outcomes: _trade(outcomes[SERVED])),
         ),
@@ -175,7 +152,7 @@ def _attributes(scores: AttributeScores) -> Table:
 
 def _concepts(by_type: Mapping[str, Mapping[str, ConceptScore]]) -> Table:
     rows = [
-        Row(f"{label} to {system}", [Cell(f"{each.labelled:,}"), number(each.precision), number(each.recall)])
+        Row(f"{label} to {system}", [count(each.labelled), number(each.precision), number(each.recall)])
         for label, by_system in by_type.items()
         for system, each in by_system.items()
     ]

@@ -1,14 +1,19 @@
-"""The report for a terminal."""
+"""Prints the report in a terminal."""
 
+import shutil
 from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
+from notesieve.display import output
 from notesieve.display.styles import one_line
+from notesieve.evaluation.examples import PATIENT_DATA
 from notesieve.evaluation.rendering.cells import Cell, Table
+from notesieve.evaluation.rendering.example_view import CAPTION, ExampleLines, example_lines
 from notesieve.evaluation.rendering.tables import tables
 from notesieve.evaluation.report import Report
 
@@ -16,9 +21,10 @@ _PIPE_WIDTH = 150  # at which no figure wraps
 
 
 def print_report(report: Report) -> None:
-    console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = _PIPE_WIDTH
+    console = output.console()
+    console.width = shutil.get_terminal_size().columns if console.is_terminal else _PIPE_WIDTH
+    if report.examples is not None:
+        console.print(PATIENT_DATA, style="bold red")
     console.print(_plain(f"Bundle {report.bundle} on {report.backend}", "bold"))
     console.print(f"{report.notes:,} notes, {report.mentions:,} mentions, {report.predictions:,} predictions")
     console.print("In brackets: the 95% interval from a bootstrap over notes. After it: the counts.", style="dim")
@@ -27,6 +33,21 @@ def print_report(report: Report) -> None:
         console.print(_plain(table.title, "bold"))
         console.print(_plain(table.caption, "dim"))
         console.print(_grid(table))
+    if examples := example_lines(report):
+        console.print("\nCommonest errors", style="bold")
+        console.print(CAPTION, style="dim")
+        for label, lines in examples.items():
+            _print_examples(console, label, lines)
+
+
+def _print_examples(console: Console, label: str, examples: Sequence[ExampleLines]) -> None:
+    console.print()
+    console.print(_plain(label, "bold underline"))
+    for each in examples:
+        console.print(Text.assemble((f"{each.kind}, {each.tally}: ", "bold"), each.detail, (f"  {each.place}", "dim")))
+        # The brackets mark the words where styles are lost, as in a pipe.
+        marked = (f"[{each.text}]", "bold yellow")
+        console.print(Padding.indent(Text.assemble(each.before, marked, each.after), 4))
 
 
 def _grid(table: Table) -> Grid:

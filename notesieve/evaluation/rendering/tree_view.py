@@ -1,4 +1,4 @@
-"""The served tree as an outline, with what the corpus's predictions did at each node."""
+"""Outlines the served tree, with what the corpus's predictions did at each node."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -33,6 +33,16 @@ def test_a_renamed_type_is_scored_alone_as_json_and_as_a_page(corpus, tmp_path):
     assert "tamoxifen" not in page + result.output
 
 
+def test_examples_quote_a_missed_mention_and_warn_of_patient_data(tmp_path):
+    mention = {"start": 0, "end": 1, "label": "problem"}
+    (tmp_path / "a.jsonl").write_text(json.dumps({"note_id": "n-7", "text": ".", "entities": [mention]}))
+    result = evaluate(tmp_path / "a.jsonl", "--examples", "--json", "--html", tmp_path / "report.html")
+    (example,) = json.loads(result.stdout)["examples"]["problem"]
+    assert (example["kind"], example["note_id"], example["labelled"]) == ("missed", "n-7", mention | {"text": "."})
+    assert "Note n-7" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "holds patient data" in result.stderr and "n-7" not in result.stderr
+
+
 def test_notes_in_which_nothing_is_found_give_tables_with_no_recall(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"text": ".", "entities": [{"start": 0, "end": 1, "label": "problem"}]}')
     output = evaluate(tmp_path / "a.jsonl").stdout

@@ -6,9 +6,9 @@ from nervaluate import Evaluator
 
 from notesieve.consumer.results import Attribute, Concept
 from notesieve.evaluation.entity_types import check_types, only_types
+from notesieve.evaluation.errors import Errors
 from notesieve.evaluation.rendering.tables import tables
 from notesieve.evaluation.report import build_report
-from notesieve.evaluation.scores import Errors
 from notesieve.shared.errors import CorpusError
 from tests.support.trials import entity, note, random_trial, trial
 
