@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from notesieve.consumer.arrays import Bools, Ints
 
+LINE_ENDS = "\n\r\f\v\x85\u2028\u2029"
 # A tab or a run of spaces between two words of one line parts cells or columns. No name runs across it.
-COLUMN_GAP = re.compile(r"(?<=\S)(?:[ \xa0]{3}|[ \xa0]{0,2}\t)[ \t\xa0]*+(?=\S)")
+# Opening with one class makes the search much faster.
+COLUMN_GAP = re.compile(r"[ \t\xa0](?<=\S.)(?:[ \xa0]?\t|[ \xa0]{2}|(?<=\t))[ \t\xa0]*+(?=\S)")
 
 _SPACE, _NEWLINE, _SYMBOL, _LETTER, _CAPITAL = range(5)
 
@@ -21,7 +23,7 @@ def with_line_ends(text: str) -> str:
 
 
 def _kind(character: str) -> int:
-    if character in "\n\r\f\v\x85\u2028\u2029":
+    if character in LINE_ENDS:
         return _NEWLINE
     if character.isspace() or character in "\u200b\ufeff":
         return _SPACE

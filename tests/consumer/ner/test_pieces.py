@@ -14,8 +14,12 @@ def tokenizer(request):
     return tokenizer
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.lists(st.text(alphabet="aAb1.-   \n\t\xa0\u200b\u0301\x00éﬁİΣ½肺한🙂", max_size=30), max_size=4))
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(
+    st.lists(
+        st.text(alphabet="aAb1.-=#_   \r\x0b\x7f\u0338\n\t\xa0\u200b\u0301\x00éﬁİΣ½肺한🙂", max_size=30), max_size=4
+    )
+)
 @example(["a b [SEP] a b", "", " \u0301a ", "x" * 200 + " a"])
 def test_tokens_are_those_that_the_tokenizer_gives_each_text_alone(tokenizer, texts):
     ids, offsets, bounds = pieces_of(tokenizer, texts)
