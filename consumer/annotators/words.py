@@ -22,7 +22,7 @@ def phrase_of(text: str) -> str:
 
 def listed(items: str) -> list[str]:
     """The items of a list in a rules file, which commas part."""
-    return [item.strip() for item in items.split(",")]
+    return [item.strip() for item in items.split(",") if item.strip()]
 
 
 class Phrases:

@@ -6,6 +6,7 @@ Stages and grades need no linking, since their own text holds their values (stag
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 from notesieve.consumer.annotators.attributes.forms import values_by_order
@@ -57,7 +58,7 @@ class Attributes:
     def _chosen(self, tokens: Tokens, links: Iterable[Link]) -> list[Link]:
         """The links that are likely enough, the likeliest first."""
         scored = [(logit, link) for link in links if (logit := self._weights.logit(link)) > -_LEAD]
-        scored.sort(key=lambda each: -each[0])
+        scored.sort(key=itemgetter(0), reverse=True)
         return [
             link
             for logit, link in scored
@@ -86,6 +87,8 @@ def _in_cells(tokens: Tokens, cells: Sequence[int]) -> list[Link]:
 
 def _wins(logit: float, link: Link, scored: Sequence[tuple[float, Link]]) -> bool:
     """Whether a link is the likeliest of its name, and well ahead of any that contradicts it."""
+    if len(scored) == 1:
+        return True
     (_, best), *others = [each for each in scored if each[1].name == link.name]
     contrary = (
         other for other, rival in others if rival.value != link.value and {rival.value, link.value} not in _ALIKE

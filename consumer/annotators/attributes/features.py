@@ -1,7 +1,9 @@
 """Describes an entity and a candidate to the linker. senses.py has the key to the symbols."""
 
 import re
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from operator import add
 from typing import NamedTuple
 
 from notesieve.consumer.annotators.attributes.senses import LINE
@@ -16,6 +18,9 @@ _SECOND_NAMES = frozenset({"(B)", "(X)", "(M)", "(R)", "(w)", "(B", "(X", "(M", 
 _NEIGHBOURS = re.compile(r"[A-Z]")
 _LONGEST_SHAPE = 7
 _MOST_WORDS = 8
+_MOST_PAIRS = 11
+# Half of all features are these few, so each is spelt once.
+HOLDS = {side: cache(f"{side} holds {{}}".format) for side in "<>"}
 
 
 class Subject(NamedTuple):
@@ -92,7 +97,7 @@ def of_result(tokens: Tokens, subject: Subject, token: int, value: str) -> list[
 def of_place(tokens: Tokens, at: int, token: int, mentions: int) -> list[str]:
     """Describes a site or a side, whose value the note has `mentions` times."""
     _, words, symbols, readings, _ = tokens
-    has_own = any(name == "site" for name, _ in readings[at])
+    has_own = "site" in dict(readings[at])
     return [
         f"mentions {min(mentions, 4)}",
         f"name {words[at]} {token == at}",
@@ -103,8 +108,11 @@ def of_place(tokens: Tokens, at: int, token: int, mentions: int) -> list[str]:
     ]
 
 
-def of_rival(tokens: Tokens, edge: int, candidate: int) -> str:
+def of_rival(tokens: Tokens, edge: int, candidates: Sequence[int]) -> str:
     """Describes the nearest candidate on one side of an entity, for the links on its other side."""
+    if not candidates:
+        return "none"
+    candidate = candidates[0]
     between = tokens.symbols[min(edge, candidate) + 1 : max(edge, candidate)]
     return "parted" if _PARTING.search(between) else _distance(len(between) + 1) + tokens.symbols[candidate]
 
@@ -123,14 +131,15 @@ def _distance(tokens: int) -> str:
 
 
 @lru_cache(8192)
-def _path(side: str, label: str, place: str, between: str) -> tuple[str, str, tuple[str, ...]]:
+def _path(side: str, label: str, place: str, between: str) -> tuple[str, str, Sequence[str]]:
     """The shape of what lies between an entity and a candidate, the kind of thing it crosses, and its features."""
     shape = _WORDS.sub("w", between.translate(_NUMBERS))
     path = shape if len(shape) <= _LONGEST_SHAPE else "long"
     breaks = min(between.count(LINE) + between.count("."), 3)
     neighbour = "peer" if label in shape else "other" if _NEIGHBOURS.search(shape) else ""
     crossing = f"{breaks}{neighbour}"
-    features = (
+    opening = shape[:_MOST_PAIRS]
+    features = [
         f"{side} path {path}",
         f"{side} path {path} {label} {place}",
         f"{side} place {place}",
@@ -139,7 +148,6 @@ def _path(side: str, label: str, place: str, between: str) -> tuple[str, str, tu
         f"{side} opens {shape[:2]}",
         f"{side} closes {shape[-2:]}",
         f"{side} closes {shape[-3:]}",
-        *(f"{side} holds {symbol}" for symbol in sorted(set(shape))),
-        *(f"{side} holds {pair}" for pair in sorted({shape[at : at + 2] for at in range(min(len(shape), 12) - 1)})),
-    )
+        *map(HOLDS[side], {*shape, *map(add, opening, shape[1:])}),
+    ]
     return path, crossing, features

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import NamedTuple
 
 from notesieve.consumer.annotators.attributes.features import (
@@ -72,53 +73,57 @@ class Links:
         self._candidates: dict[str, list[int]] = defaultdict(list)  # by name, in order
         self._mentions: Counter[str] = Counter()  # of each value
         self.unstated = unticked(tokens) | legends(tokens)  # printed, but not said of the patient
-        for at, readings in enumerate(tokens.readings):
-            if readings and at not in self.unstated:
-                for name, value in readings:
+        for at in compress(count(), tokens.readings):
+            if at not in self.unstated:
+                for name, value in tokens.readings[at]:
                     if self._candidates[name][-1:] != [at] and _is_candidate(tokens, at, name):
                         self._candidates[name].append(at)
                     self._mentions[value] += 1
 
-    def of(self, entity: Entity, at: int) -> Iterator[Link]:
+    def of(self, entity: Entity, at: int) -> list[Link]:
         """The links that the entity, whose token is `at`, could have."""
-        subject = Subject(entity, at, *self._lists.get(at, (at, at)))
-        if entity.label in ("medication", "treatment"):
-            yield from self._of_status(subject)
+        tokens = self._tokens
+        first, last = self._lists.get(at) or (at, at)
+        subject = Subject(entity, at, first, last)
+        links = self._of_status(subject) if entity.label in ("medication", "treatment") else []
         for name, (reach_before, reach_after) in _SEARCHES.get(entity.label, {}).items():
-            own = list(self._in_own_name(at, name)) if self._tokens.readings[at] and at not in self.unstated else []
-            yield from own
+            own = self._in_own_name(at, name) if tokens.readings[at] and at not in self.unstated else []
+            links += own
             if not (candidates := self._candidates.get(name)):
                 continue
-            start, end = bisect_left(candidates, subject.first), bisect_right(candidates, subject.last)
+            start, end = bisect_left(candidates, first), bisect_right(candidates, last)
             before = candidates[max(0, start - reach_before.candidates) : start][::-1]
-            before = before and self._within(at, subject.first, before, reach_before)
+            before = before and self._within(at, first, before, reach_before)
             after = candidates[end : end + reach_after.candidates]
-            after = after and self._within(at, subject.last, after, reach_after)
-            for side, other_edge, other_side in ((before, subject.last, after), (after, subject.first, before)):
-                if side:
-                    rival = of_rival(self._tokens, other_edge, other_side[0]) if other_side else "none"
-                    yield from self._on_side(subject, name, side, "own" if own else rival)
+            after = after and self._within(at, last, after, reach_after)
+            if before:
+                links += self._on_side(subject, name, before, "own" if own else of_rival(tokens, last, after))
+            if after:
+                links += self._on_side(subject, name, after, "own" if own else of_rival(tokens, first, before))
+        return links
 
-    def _of_status(self, subject: Subject) -> Iterator[Link]:
+    def _of_status(self, subject: Subject) -> list[Link]:
         """A status needs no word of its own. Without one, its link points at the entity."""
         values = ["past"] if subject.entity.assertion == "present" else []
         if subject.entity.label == "medication" and (
             self._mentions["allergy"] or subject.entity.section == "allergies"
         ):
             values.append("allergy")
-        if values:
-            features, cues = status_evidence(self._tokens, subject)
-            for value in values:
-                cue = next((token for token in cues if ("status", value) in self._tokens.readings[token]), subject.at)
-                yield Link("status", value, cue, features)
+        if not values:
+            return []
+        features, cues = status_evidence(self._tokens, subject)
+        cue_of = {reading: token for token in reversed(cues) for reading in self._tokens.readings[token]}
+        return [Link("status", value, cue_of.get(("status", value), subject.at), features) for value in values]
 
-    def _in_own_name(self, at: int, name: str) -> Iterator[Link]:
+    def _in_own_name(self, at: int, name: str) -> list[Link]:
+        links = []
         for read, value in self._tokens.readings[at]:
             if read == name:
                 features = of_own_name(self._tokens, at, value)
                 if name in _PLACES:
                     features += of_place(self._tokens, at, at, self._mentions[value])
-                yield Link(name, value, at, features)
+                links.append(Link(name, value, at, features))
+        return links
 
     def _within(self, at: int, edge: int, nearest_first: list[int], reach: Reach) -> list[int]:
         symbols = self._tokens.symbols

@@ -52,11 +52,13 @@ BLANK_LINE = Sense(LINE * 2, LINE)
 class Senses:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self.of_token = lru_cache(8192)(self._read)
+        self.of_token = lru_cache(1 << 14)(self._read)
         self.of_name = lru_cache(4096)(self._read_name)
 
     def _read(self, kind: str, written: str) -> Sense:
         match kind:
+            case "plain":
+                return self._read_word(written)
             case "line":
                 return BLANK_LINE if len(written.rstrip(" \t").splitlines()) > 1 else LINE_END
             case "aside":

@@ -2,7 +2,7 @@
 
 import re
 
-from notesieve.consumer.annotators.attributes.features import Subject
+from notesieve.consumer.annotators.attributes.features import HOLDS, Subject
 from notesieve.consumer.annotators.attributes.senses import LINE
 from notesieve.consumer.annotators.attributes.tokens import Tokens
 
@@ -32,9 +32,9 @@ def status_evidence(tokens: Tokens, subject: Subject) -> tuple[list[str], list[i
             f"{side} edge {words[edge]}",
             f"{side} edge {words[edge]} {words[edge + step]}",
             f"{side} edge {shape[listed : listed + 2]} {label}",
-            *(f"{side} near {word}" for word in words[edge : edge + step * min(4, len(clause) - listed) : step]),
-            *(f"{side} clause {word}" for word in words[near + step : near + step * (len(clause) + 1) : step]),
-            *(f"{side} holds {symbol}" for symbol in sorted(set(clause))),
+            *[f"{side} near {word}" for word in words[edge : edge + step * min(4, len(clause) - listed) : step]],
+            *[f"{side} clause {word}" for word in words[near + step : near + step * (len(clause) + 1) : step]],
+            *map(HOLDS[side], set(clause)),
         ]
         for rank, event in enumerate(_EVENT.finditer(clause)):
             token = near + step * event.end()

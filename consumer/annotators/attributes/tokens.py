@@ -1,7 +1,8 @@
 """Cuts a note into tokens. An entity is one token, and so is `4.2 ng/mL` or `every 3 weeks`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from notesieve.consumer.annotators.attributes.lexicon import Lexicon, Reading
@@ -48,10 +49,17 @@ class Tokenizer:
         of_entity = []
         done = 0
         is_cased = _is_cased(document.text)
+        scan, sense_of = self._scanner.finditer, self._senses.of_token
         for entity in (*entities, None):
             end = entity.start if entity else len(lower)
-            for span, sense in self._scan(lower, done, end, senses[-3:]):
-                if sense.symbol not in ".\n" or not _is_stray(document.text, span, sense, senses[-1], is_cased, end):
+            before = senses[-3:] if senses[-1].symbol in "BX" else None
+            for found in scan(lower, done, end):
+                kind = found.lastgroup or ""
+                span, sense = found.span(kind), sense_of(kind, found[kind][:_LONGEST])
+                if before and kind == "quantity" and (parts := self._in_parts(found[kind], span, before)):
+                    spans += parts.keys()
+                    senses += parts.values()
+                elif sense.symbol not in ".\n" or not _is_stray(document.text, span, sense, senses[-1], is_cased, end):
                     spans.append(span)
                     senses.append(sense)
             if entity:
@@ -64,31 +72,22 @@ class Tokenizer:
         words, symbols, readings = zip(*senses, strict=True)
         return Tokens(spans, words, "".join(symbols), readings, of_entity)
 
-    def _scan(self, lower: str, start: int, end: int, before: Sequence[Sense]) -> Iterator[tuple[Span, Sense]]:
-        """The tokens of a stretch between entities. `before` holds the three tokens that lead up to it."""
-        sense_of = self._senses.of_token
-        for found in self._scanner.finditer(lower, start, end):
-            kind = found.lastgroup or ""
-            written = found[kind]
-            if kind != "quantity" or before[-1].symbol not in "BX":
-                yield found.span(kind), sense_of(kind, written[:_LONGEST])
-                continue
-            first, last = found.span(kind)
-            if _FLAGGED.fullmatch(written) and not _IN_LITRES.search(before[-1].word):
-                yield (first, last - 2), sense_of(kind, written[:-2])
-                yield (last - 1, last), _FLAG_LOW
-            elif _PAIR.fullmatch(written) and before[-2].word == "/" and before[-3].symbol in "BX":
-                slash = first + written.index("/")
-                yield (first, slash), sense_of(kind, lower[first:slash])
-                yield (slash, slash + 1), before[-2]
-                yield (slash + 1, last), sense_of(kind, lower[slash + 1 : last])
-            else:
-                yield (first, last), sense_of(kind, written)
+    def _in_parts(self, quantity: str, span: Span, before: Sequence[Sense]) -> dict[Span, Sense]:
+        """The tokens of what only looks like one quantity. `before` is a test's name, after two other tokens."""
+        first, last = span
+        sense_of = partial(self._senses.of_token, "quantity")
+        if _FLAGGED.fullmatch(quantity) and not _IN_LITRES.search(before[-1].word):
+            return {(first, last - 2): sense_of(quantity[:-2]), (last - 1, last): _FLAG_LOW}
+        if _PAIR.fullmatch(quantity) and before[-2].word == "/" and before[-3].symbol in "BX":
+            left, _, right = quantity.partition("/")
+            slash = first + len(left)
+            return {(first, slash): sense_of(left), (slash, slash + 1): before[-2], (slash + 1, last): sense_of(right)}
+        return {}
 
 
 def plain_spaces(text: str) -> str:
     """The text with its thin and no-break spaces made plain, every character still in its place."""
-    return _ODD_SPACE.sub(" ", text)
+    return text if text.isascii() else _ODD_SPACE.sub(" ", text)
 
 
 def _is_cased(text: str) -> bool:
