@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from notesieve.consumer.annotators.words import listed
+from notesieve.consumer.ner.characters import LINE_ENDS
 
 Span = tuple[int, int, str]
 IsHeading = Callable[[str, int, int], bool]
@@ -15,9 +16,8 @@ _WORDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="u
 _JOINERS = frozenset(listed(_WORDS["joiners"]))
 _UNFINISHED = frozenset(listed(_WORDS["unfinished"]))
 
-_LINE_ENDS = "\n\r\f\v\x85\u2028\u2029"
-_BREAK = re.compile(rf"[.!?{_LINE_ENDS}](?:(?<=[.!?])[\"')\]]?\s+|(?<![.!?])\s*)")
-LINE_END = re.compile(rf"\r\n|[{_LINE_ENDS}]")
+_BREAK = re.compile(rf"[.!?{LINE_ENDS}](?:(?<=[.!?])[\"')\]]?\s+|(?<![.!?])\s*)")
+LINE_END = re.compile(rf"\r\n|[{LINE_ENDS}]")
 BULLET = re.compile(r"[-*•·–]\s*|\d{1,2}[.)]\s")
 BOX = re.compile(r"\s*(?:_+[xX]_+|[\[(][ xX+-]?[\])]|[☐-☒□■✓✔])")
 NAME = r"[^\W\d_][\w /&'-]{0,48}+"  # of a field or a heading: anything longer is a sentence

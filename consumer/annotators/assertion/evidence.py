@@ -7,6 +7,7 @@ meaning: add another.
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 from typing import NamedTuple
 
 from notesieve.consumer.annotators.assertion.forms.marks import Mark
@@ -60,6 +61,8 @@ def evidence(reader: Reader, document: Document, marks: Mapping[Span, Mark]) -> 
         section = sentence.section or ""
         place = str(_PLACES * sentence.start // max(len(lower), 1))
         opening = reading.words[MARGIN + (reading.shape[MARGIN] == "-")]
+        text = lower[sentence.start : sentence.end]
+        has_gap = "\t" in text or "|" in text or "   " in text
         at = 0
         for span, head in zip(sentence.spans, reading.heads, strict=True):
             start, end, label = span
@@ -68,6 +71,7 @@ def evidence(reader: Reader, document: Document, marks: Mapping[Span, Mark]) -> 
             name = lower[start:end]
             # A test with no cue and no figure is a result early in a note, and an order near its end.
             kinds_and_figure = before.kind + after.kind + ("9" if _FIGURE.match(lower, end, sentence.end) else "")
+            is_across_gap = has_gap and _is_across_gap(lower, sentence, before.cue, start)
             features = [
                 ("section", section),
                 ("opening word", opening),
@@ -80,13 +84,12 @@ def evidence(reader: Reader, document: Document, marks: Mapping[Span, Mark]) -> 
                 ("place in the note", place),
                 ("place, kinds and figure", place + kinds_and_figure),
                 ("section, kinds and figure", section + kinds_and_figure),
-                (
-                    "kind before, across a gap",
-                    before.kind if _is_across_gap(lower, sentence, before.cue, start) else "",
-                ),
+                ("kind before, across a gap", before.kind if is_across_gap else ""),
+                *before.features,
+                *after.features,
             ]
             names.add(name)
-            yield Evidence(label, features + before.features + after.features)
+            yield Evidence(label, features)
 
 
 def _is_across_gap(lower: str, sentence: Sentence, cue: str, start: int) -> bool:
@@ -117,8 +120,8 @@ def _before(reading: Reading, at: int) -> _Side:
         ("two words before the list", f"{words[list_start - 2]} {before_list}"),
         ("kind and word before the list", f"{kind} {before_list}"),
         ("shape before", shape[-3:]),
-        *[("words before", word) for word in words[max(at - 8, MARGIN) : at - 1]],
-        *[("kinds before", each) for each in kinds[-5:]],
+        *zip(repeat("words before"), words[max(at - 8, MARGIN) : at - 1]),
+        *zip(repeat("kinds before"), kinds[-5:]),
     ]
     return _Side(kind, cue, features)
 
@@ -139,6 +142,6 @@ def _after(reading: Reading, at: int) -> _Side:
         ("two words after", f"{words[at + 1]} {words[at + 2]}"),
         ("word after the list", words[at + 1 + rest_of_list]),
         ("shape after", shape[:3]),
-        *[("words after", word) for word in words[at + 2 : at + 5]],
+        *zip(repeat("words after"), words[at + 2 : at + 5]),
     ]
     return _Side(kind, cue, features)

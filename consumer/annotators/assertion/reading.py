@@ -81,11 +81,15 @@ class Reader:
         heads = []
         if lead:
             words += find_words(lead)
+        text = lower[min(at, spans[0][0]) : stop]
+        is_plain = text.isascii() and text.isprintable() and "[**" not in text  # as most sentences are
+        words_in = find_words if is_plain else _words_in
         for start, end, _ in spans:
             # The model may take the tail of "nega-/tive" for an entity. That word is still read, whole and after it.
-            broken = _BROKEN_WORD.search(lower, max(at, start - _LONGEST_HALF), start)
-            words += _words(lower[at : broken.start() if broken else start])
-            name = _NAIVE.sub(" naive", lower[start:end]).split() or [""]
+            broken = None if is_plain else _BROKEN_WORD.search(lower, max(at, start - _LONGEST_HALF), start)
+            words += words_in(lower, at, broken.start() if broken else start)
+            written = lower[start:end]
+            name = (_NAIVE.sub(" naive", written) if written.endswith("ve") else written).split() or [""]
             if negators.isdisjoint(name):
                 words.append(ENTITY)
             else:
@@ -93,15 +97,15 @@ class Reader:
                 words += (*before, ENTITY, *after)
             heads.append(name[-1])
             at = broken.start() if broken else end
-        words += _words(lower[at:stop])
+        words += words_in(lower, at, stop)
         words += [EDGE] * MARGIN
         words = self._phrases.joined(words)
         return Reading(words, "".join(map(self._letters.get, words, repeat("w"))), heads)
 
 
-def _words(text: str) -> list[str]:
+def _words_in(lower: str, start: int, end: int) -> list[str]:
     """The words as their writer meant them, with no ligature and no hyphen from a line's end."""
-    return find_words(_NOISE.sub("", unicodedata.normalize("NFKC", text)))
+    return find_words(_NOISE.sub("", unicodedata.normalize("NFKC", lower[start:end])))
 
 
 def _peeled(name: list[str], negators: frozenset[str]) -> tuple[list[str], list[str], list[str]]:

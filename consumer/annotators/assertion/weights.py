@@ -9,6 +9,7 @@ from typing import Self, get_args
 import numpy as np
 
 from notesieve.consumer.annotators.assertion.evidence import Evidence, Feature
+from notesieve.consumer.arrays import bounds_of
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.events import Assertion
 
@@ -38,11 +39,11 @@ class Weights:
         ]
         features = dict.fromkeys(feature for feature, _, _ in stored)
         self._row_of: dict[Feature, int] = {feature: row for row, feature in enumerate(features, _UNKNOWN + 1)}
-        # Shape (features, labels, assertions). Present always scores zero.
-        self._scores = np.zeros((len(features) + 1, len(table), len(ASSERTIONS)), np.int32)
+        # Shape (labels, features, assertions). Present always scores zero.
+        self._scores = np.zeros((len(table), len(features) + 1, len(ASSERTIONS)), np.int32)
         for feature, column, (absent, possible, family) in stored:
-            self._scores[self._row_of[feature], column] = (0, absent, possible, family)
-        self._scores += self._scores[:, [self._column_of.pop(EVERY_LABEL)]]
+            self._scores[column, self._row_of[feature]] = (0, absent, possible, family)
+        self._scores += self._scores[[self._column_of.pop(EVERY_LABEL)]]
 
     def decide(self, of_note: Iterable[Evidence]) -> list[Assertion]:
         """For each entity, the assertion to which its features add the most."""
@@ -54,14 +55,16 @@ class Weights:
 
     def _decide(self, some: Iterable[Evidence]) -> list[Assertion]:
         rows: list[int] = []
-        columns: list[int] = []
-        firsts = []  # where each entity's rows begin
+        columns, counts = [], []
         for label, features in some:
-            firsts.append(len(rows))
             rows += map(self._row_of.get, features, repeat(_UNKNOWN))
-            columns += [self._column_of.get(label, self._of_other_labels)] * len(features)
-        totals = np.add.reduceat(self._scores[rows, columns], np.array(firsts, np.intp))
-        return [ASSERTIONS[best] for best in totals.argmax(axis=1)]
+            columns.append(self._column_of.get(label, self._of_other_labels))
+            counts.append(len(features))
+        if not rows:
+            return []
+        cells = np.fromiter(rows, np.intp, len(rows)) + np.repeat(columns, counts) * self._scores.shape[1]
+        totals = np.add.reduceat(self._scores.reshape(-1, len(ASSERTIONS)).take(cells, axis=0), bounds_of(counts)[:-1])
+        return [ASSERTIONS[best] for best in totals.argmax(axis=1).tolist()]
 
     @classmethod
     def load(cls, path: Path) -> Self:

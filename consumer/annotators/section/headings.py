@@ -4,6 +4,7 @@ import hashlib
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,14 @@ class Heading(NamedTuple):
     section: str | None  # None for one that only ends the section above
     end: int  # where the text under it begins
     name: str  # as it is spelt in headings.toml
+
+
+class _Title(NamedTuple):
+    """The sections that words could name which are no known heading."""
+
+    as_a_list: str | None
+    by_its_words: str | None
+    is_unnamed: bool
 
 
 class Headings:
@@ -51,6 +60,8 @@ class Headings:
         self.lists = frozenset(listed(rules["lists"]))
         self.brief = {section: frozenset(listed(words)) for section, words in rules["brief"].items()}
         self.digest = hashlib.sha256(repr((rules, added)).encode()).hexdigest()
+        # The same names of fields come in note after note.
+        self._of_title = lru_cache(4096)(self._read_title)
 
     def opens(self, text: str, start: int, end: int) -> bool:
         """Whether a heading opens this part of the text."""
@@ -84,12 +95,17 @@ class Headings:
             section = self._whole.get(name)
         is_title = has_colon or (stands_alone and _is_title(text, found))
         if not section and is_title:
-            section = self._of_a_list(found["name"].lower())  # even where the model took a part of it for an entity
-        if not section and is_title and not holds_entity:
-            if not has_colon and self._words(name) - self._qualifiers in self._unnamed:
-                return Heading(None, found.end(), name)
-            section = self._by_its_words(found["name"].lower())
+            title = self._of_title(found["name"].lower())
+            section = title.as_a_list  # even where the model took a part of it for an entity
+            if not section and not holds_entity:
+                if not has_colon and title.is_unnamed:
+                    return Heading(None, found.end(), name)
+                section = title.by_its_words
         return Heading(section, found.end(), name) if section else None
+
+    def _read_title(self, title: str) -> _Title:
+        is_unnamed = self._words(_spelling(title)) - self._qualifiers in self._unnamed
+        return _Title(self._of_a_list(title), self._by_its_words(title), is_unnamed)
 
     def _by_its_words(self, title: str) -> str | None:
         words = self._words(title)
@@ -101,10 +117,10 @@ class Headings:
 
     def _of_a_list(self, title: str) -> str | None:
         """Of a list of headings, such as "Allergies, adverse reactions, alerts", the first names the section."""
-        parts = [self._less_qualifiers(self._words(part)) for part in _PARTS.split(title) if part.strip()]
-        if len(parts) < 2 or not all(parts):
+        parts = [part for part in _PARTS.split(title) if part.strip()]
+        if len(parts) < 2 or not all(self._less_qualifiers(self._words(part)) for part in parts):
             return None
-        return self._less_qualifiers(self._words(title)) or parts[0]
+        return self._less_qualifiers(self._words(title)) or self._less_qualifiers(self._words(parts[0]))
 
     def _less_qualifiers(self, words: frozenset[str]) -> str | None:
         """The section of a known heading that lacks only qualifiers of these words, the fewest first."""
@@ -114,9 +130,10 @@ class Headings:
 
     def _words(self, name: str) -> frozenset[str]:
         words = _WORD.findall(_SHORT_FORM_JOINED.sub(" hx", name))
-        return frozenset(self._short_forms.get(word, word) for word in words if word != "and")
+        return frozenset([self._short_forms.get(word, word) for word in words if word != "and"])
 
 
+@lru_cache(4096)
 def _spelling(name: str) -> str:
     """The one spelling under which a heading is looked up."""
     return " ".join(_WORD.findall(name.lower().replace("&", " and ").rstrip(": ")))

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from notesieve.consumer.annotators.layout import Span
 from notesieve.consumer.annotators.words import listed
+from notesieve.consumer.ner.characters import LINE_ENDS
 
 FORMS_FILE = Path(__file__).with_name("forms.toml")
 RULES = tomllib.loads(FORMS_FILE.read_text(encoding="utf-8"))
@@ -74,13 +75,12 @@ _REPLIES_BELOW = re.compile(
     re.MULTILINE,
 )
 _ASIDES_OF_REPLIES = re.compile(r"\A\s*\w+:|(?<=[a-z])(?:[,:]| \(\w\w).*")
-_ROW_END = re.compile(r"[\n\r\f\v\x85\u2028\u2029]+|\.(?<=[a-z]{3}\.) (?=[^\s.])")
+# A line's end, or a full stop. Opening with one class makes the search much faster.
+_ROW_END = re.compile(rf"[.{LINE_ENDS}](?:(?<=[a-z]{{3}}\.) (?=[^\s.])|(?<!\.)[{LINE_ENDS}]*)")
 _LONGEST_ROW = 2000  # characters. It keeps the time linear in text that never ends a line.
-# Most rows are prose, and this is much cheaper than reading their tokens.
-_MAY_BE_FORM = re.compile(
-    r"[\t|+_\[−–⊕⊖☐-☒□■▣▢◻◼◉⦿●○◯✅✓✔√✗✘❌❏❑⊠⬜🗹🗷]|  |\([ x*-]|-(?<!\w-)\w|-\Z"
-    rf"|[:?.-] ?{_REPLY}\b| (?:yes|no|y|n)(?:\Z| ?[,/])"
-)
+_SIGN_OF_FORM = re.compile(r"[\t|+_\[−–⊕⊖☐-☒□■▣▢◻◼◉⦿●○◯✅✓✔√✗✘❌❏❑⊠⬜🗹🗷]")
+_PUNCTUATION_OF_FORM = re.compile(rf"[(:?.-](?:(?<=\()[ x*-]|(?<=-)(?:(?<!\w-)\w|\Z)|(?<!\() ?{_REPLY}\b)")
+_SPACE_OF_FORM = re.compile(r" (?: |(?:yes|no|y|n)(?:\Z| ?[,/]))")
 
 
 class Row(NamedTuple):
@@ -101,10 +101,19 @@ def rows(lower: str, spans: Sequence[Span]) -> Iterator[Row]:
         while begun < len(spans) and spans[begun][0] < after:
             begun += 1
         below = _REPLIES_BELOW.match(lower, end) if begun > given else None
-        if below or _MAY_BE_FORM.search(lower, start, end):
+        if below or _may_be_form(lower, start, end):
             row = _read_row(lower, start, end, spans[given:begun], blanks)
             yield _joined(row, below[0], blanks) if below else row
         start, given = after, begun
+
+
+def _may_be_form(lower: str, start: int, end: int) -> bool:
+    """Most rows are prose, and these searches are much cheaper than reading their tokens."""
+    return bool(
+        _SIGN_OF_FORM.search(lower, start, end)
+        or _PUNCTUATION_OF_FORM.search(lower, start, end)
+        or _SPACE_OF_FORM.search(lower, start, end)
+    )
 
 
 def _joined(row: Row, below: str, blanks: str) -> Row:
