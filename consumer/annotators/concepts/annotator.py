@@ -9,7 +9,7 @@ from notesieve.consumer.annotators.concepts.definitions import definitions
 from notesieve.consumer.annotators.concepts.diseases import Diseases
 from notesieve.consumer.annotators.concepts.drugs import Drugs
 from notesieve.consumer.annotators.concepts.entity_types import TYPES, EntityType, type_of
-from notesieve.consumer.annotators.concepts.index import SHIPPED, Index
+from notesieve.consumer.annotators.concepts.index import Index, shipped_index
 from notesieve.consumer.annotators.concepts.keys import LONGEST_NAME
 from notesieve.consumer.annotators.concepts.merging import Found, first_by_system
 from notesieve.consumer.annotators.concepts.plain import Plain
@@ -27,7 +27,7 @@ class Concepts:
     def __init__(self, vocabulary: Path | None = None) -> None:
         """`vocabulary` is a site's own."""
         lists = Lists()
-        self.index = Index(SHIPPED)
+        self.index = shipped_index()
         self._site = Index(vocabulary) if vocabulary else None
         digests = (lists.digest, self.index.digest, self._site.digest if self._site else "")
         self.digest = hashlib.sha256(" ".join(digests).encode()).hexdigest()

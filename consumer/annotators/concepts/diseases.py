@@ -52,7 +52,7 @@ class Diseases:
             found = first_by_system(self._whole(mended), *self._less_specific(mended))
         if not of_system(found, "MeSH"):
             found += self._headings.broader(words)
-        return tuple(each for system in SYSTEMS for each in of_system(found, system) if each.code != UNKNOWN)
+        return tuple([each for system in SYSTEMS for each in found if each.system == system and each.code != UNKNOWN])
 
     def _exact(self, words: Sequence[str]) -> Found:
         if self._sites.issuperset(words):  # Mondo has `lung` for a synonym of its neoplasm

@@ -6,6 +6,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -48,26 +49,33 @@ class Index:
         self.equivalents = manifest.equivalents
         self._names = Trie().mmap(str(folder / _NAMES))
         self._concepts = Trie().mmap(str(folder / _CONCEPTS))
+        # A name is looked up in many shortened forms, which it shares with other names.
+        self.under = lru_cache(1 << 13)(self._under)
+        self._numbered = lru_cache(1 << 13)(lambda number: _parsed(self._concepts.restore_key(int(number))))
 
     def find(self, kind: Kind, name: str) -> tuple[Concept, ...] | None:
         """Return what a name stands for, or None if the name is unknown."""
         return self.under(kind, key_of(kind, name, self.equivalents))
 
-    def under(self, kind: Kind, key: str) -> tuple[Concept, ...] | None:
+    def _under(self, kind: Kind, key: str) -> tuple[Concept, ...] | None:
         """Return what a key stands for, or None if the key is unknown."""
         for line in self._names.keys(f"{kind}\t{key}\t"):
-            numbers = line.rpartition("\t")[2].split()
-            return tuple(_parsed(self._concepts.restore_key(int(number))) for number in numbers)
+            return tuple(map(self._numbered, line.rpartition("\t")[2].split()))
         return None
 
-    def keys(self, kind: Kind, opening: str = "") -> Iterator[str]:
-        return (line.split("\t")[1] for line in self._names.iterkeys(f"{kind}\t{opening}"))
+    def keys(self, kind: Kind) -> Iterator[str]:
+        return (line.split("\t")[1] for line in self._names.iterkeys(f"{kind}\t"))
 
     def concept(self, system: str, code: str) -> Concept | None:
         return next(map(_parsed, self._concepts.keys(f"{system}\t{code}\t")), None)
 
     def concepts(self, system: str) -> Iterator[Concept]:
         return map(_parsed, self._concepts.iterkeys(f"{system}\t"))
+
+
+@cache
+def shipped_index() -> Index:
+    return Index(SHIPPED)
 
 
 def write_index(

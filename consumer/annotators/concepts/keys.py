@@ -53,8 +53,8 @@ def stem(word: str) -> str:
 
 def bag(words: Iterable[str], equivalents: Mapping[str, str]) -> str:
     """Return the stems in sorted order, so that `renal tumours` and `neoplasm of the kidney` are one."""
-    stems = (stem(word) for word in words if word not in _FILLERS)
-    return " ".join(sorted(equivalents.get(each, each) for each in stems))
+    stems = [stem(word) for word in words if word not in _FILLERS]
+    return " ".join(sorted(map(equivalents.get, stems, stems)))
 
 
 def key_of(kind: Kind, name: str, equivalents: Mapping[str, str]) -> str:

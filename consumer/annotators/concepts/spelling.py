@@ -18,7 +18,7 @@ _LOOK_ALIKE = 2  # another drug that is this many edits away, or fewer, might be
 class Spelling:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._by_length = cache(self._read_keys)
+        self._keys = _drug_keys(index)
 
     def mended(self, key: str) -> Found:
         """Return the drug that an unknown key was meant for, or nothing."""
@@ -41,19 +41,22 @@ class Spelling:
         return found
 
     def _near(self, key: str, opening: str, edits: int) -> list[tuple[str, int]]:
-        keys = self._by_length(opening)
         return [
             (near, int(distance))
             for length in range(len(key) - edits, len(key) + edits + 1)
             for near, distance, _ in extract(
-                key, keys.get(length, ()), scorer=OSA.distance, score_cutoff=edits, limit=None
+                key, self._keys.get((opening, length), ()), scorer=OSA.distance, score_cutoff=edits, limit=None
             )
             if near != key
         ]
 
-    def _read_keys(self, opening: str) -> dict[int, list[str]]:
-        by_length = defaultdict(list)
-        for key in self._index.keys("drug", opening):
-            if key.isalpha():
-                by_length[len(key)].append(key)
-        return by_length
+
+@cache
+def _drug_keys(index: Index) -> dict[tuple[str, int], tuple[str, ...]]:
+    """Return the keys that are all letters, by their first letter and length. Under "" stand those of any letter."""
+    keys = defaultdict(list)
+    for key in filter(str.isalpha, index.keys("drug")):
+        keys[key[0], len(key)].append(key)
+    for (_, length), some in list(keys.items()):
+        keys["", length] += some
+    return {place: tuple(some) for place, some in keys.items()}
