@@ -2,10 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from notesieve.consumer.annotators.words import listed
 from notesieve.consumer.results import Entity
@@ -14,13 +14,13 @@ RULES = Path(__file__).with_suffix(".toml")
 REACH = 60  # how many characters from an entity a cue may be
 
 Ranges = Sequence[Sequence[int]]  # of ICD-O-3 morphologies, each with its first and its last
+_Holder = TypeVar("_Holder")
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
     """Morphologies that can name one tumour."""
 
-    codes: Ranges
     organs: tuple[str, ...]  # empty if it can arise anywhere
     apart: bool
     graded_in_words: bool
@@ -32,8 +32,8 @@ class TumourRules:
     cues: Mapping[str, re.Pattern[str]]
     reached: frozenset[str]
     unpaired: frozenset[str]
-    origins: Mapping[str, Ranges]
-    families: Sequence[Family]
+    origins: Mapping[int, str]
+    families: Mapping[int, Family]  # by morphology, as are origins
     narrower: Mapping[str, Ranges]
     subtypes: Mapping[str, Mapping[str, re.Pattern[str]]]
 
@@ -45,16 +45,8 @@ class TumourRules:
             cues={name: re.compile(pattern, re.VERBOSE) for name, pattern in data["cues"].items()},
             reached=frozenset(listed(data["organs"]["reached"])),
             unpaired=frozenset(listed(data["organs"]["unpaired"])),
-            origins=data["origins"],
-            families=[
-                Family(
-                    codes=each["codes"],
-                    organs=tuple(listed(each["organs"])) if "organs" in each else (),
-                    apart=each.get("apart", False),
-                    graded_in_words=each.get("graded_in_words", False),
-                )
-                for each in data["families"].values()
-            ],
+            origins=_by_morphology(data["origins"].items()),
+            families=_by_morphology((_family(each), each["codes"]) for each in data["families"].values()),
             narrower=data["narrower"],
             subtypes={
                 broad: {code: re.compile(rf"(?<![a-z-])(?:{words})") for code, words in subtypes.items()}
@@ -63,7 +55,7 @@ class TumourRules:
         )
 
     def family_of(self, code: str) -> Family | None:
-        return next((family for family in self.families if _holds(family.codes, code)), None)
+        return self.families.get(int(code[:4]))
 
     def can_be_origin(self, organ: str, family: Family | None) -> bool:
         return organ in family.organs if family and family.organs else organ not in self.reached
@@ -73,7 +65,7 @@ class TumourRules:
         family = self.family_of(code)
         if family and len(family.organs) == 1:
             return family.organs[0]
-        return next((organ for organ, codes in self.origins.items() if _holds(codes, code)), None)
+        return self.origins.get(int(code[:4]))
 
     def precedes(self, cue: str, entity: Entity, lower: str) -> bool:
         return self.cues[cue].search(lower, max(0, entity.start - REACH), entity.start) is not None
@@ -83,8 +75,20 @@ class TumourRules:
 
     def is_narrower(self, code: str, other: str) -> bool:
         """Whether `code` says more of a tumour that `other` also describes."""
-        return _holds(self.narrower.get(other[:4], ()), code)
+        return any(first <= int(code[:4]) <= last for first, last in self.narrower.get(other[:4], ()))
 
 
-def _holds(ranges: Ranges, code: str) -> bool:
-    return any(first <= int(code[:4]) <= last for first, last in ranges)
+def _family(stored: Mapping[str, Any]) -> Family:
+    return Family(
+        organs=tuple(listed(stored.get("organs", ""))),
+        apart=stored.get("apart", False),
+        graded_in_words=stored.get("graded_in_words", False),
+    )
+
+
+def _by_morphology(holders: Iterable[tuple[_Holder, Ranges]]) -> dict[int, _Holder]:
+    """The first holder of each morphology."""
+    held: dict[int, _Holder] = {}
+    for holder, ranges in holders:
+        held = {code: holder for first, last in ranges for code in range(first, last + 1)} | held
+    return held
