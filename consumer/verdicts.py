@@ -10,7 +10,7 @@ from typing import Literal, overload
 
 import numpy as np
 
-from notesieve.consumer.arrays import Bools, Floats
+from notesieve.consumer.arrays import Floats
 from notesieve.consumer.bundle import Bundle
 from notesieve.consumer.ner.recognizer import Prediction
 from notesieve.consumer.noise.agreement import note_agreement
@@ -49,20 +49,23 @@ class Verdicts:
                 columns = self._bundle.featurizer.columns(part) | {name: agreement[name][some] for name in agreement}
                 features = matrix(columns, self._bundle.feature_names)
             with stopwatch.stage("verdicts"):
-                entities += self._judged(part, columns, features, lean[some])
+                entities += self._judged(part, columns, features, lean[some].tolist())
         return [tuple(entities[first:stop]) for first, stop in pairwise(bounds.tolist())]
 
-    def _judged(self, prediction: Prediction, columns: Columns, features: Floats, lean: Bools) -> Iterator[Entity]:
+    def _judged(self, prediction: Prediction, columns: Columns, features: Floats, lean: list[bool]) -> Iterator[Entity]:
         judge, labels, lexicon = self._judge, self._bundle.labels, self._bundle.featurizer.lexicon
         leaves = judge.leaves(features)
         weak = judge.weak(leaves, prediction.spans.label).tolist()
         probability, score = judge.probabilities(leaves).tolist(), columns["Span_mean_prob"].round(6).tolist()
         _, starts, ends = (column.tolist() for column in prediction.places())
-        for span, (label, leaf) in enumerate(zip(prediction.spans.label.tolist(), leaves.tolist(), strict=True)):
-            path = judge.path(leaf, features[span]) if weak[span] or self._strong_paths else ()
-            facts = particulars(prediction, columns, span, labels, lexicon)
+        for span, (number, leaf) in enumerate(zip(prediction.spans.label.tolist(), leaves.tolist(), strict=True)):
+            label, row = labels[number], features[span]
+            path = judge.path(leaf, row) if weak[span] or self._strong_paths else ()
+            reasons: Sequence[str] = ()
+            if weak[span]:
+                reasons = explain(label, path, particulars(prediction, columns, span, labels, lexicon))
             yield Entity(
-                label=labels[label],
+                label=label,
                 text=prediction.strings[span],
                 start=starts[span],
                 end=ends[span],
@@ -70,8 +73,8 @@ class Verdicts:
                 probability=probability[span],
                 ner_score=score[span],
                 path=PackedPath(path) if path and lean[span] else path,
-                features=_NO_FEATURES if lean[span] else features[span],
-                reasons=tuple(map(sys.intern, explain(labels[label], path, facts))) if weak[span] else (),
+                features=_NO_FEATURES if lean[span] else row,
+                reasons=tuple(map(sys.intern, reasons)),
             )
 
 

@@ -1,7 +1,7 @@
 """Why an entity is weak, in a few plain sentences."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from notesieve.consumer.noise.doubts import DOUBTS, Doubt
@@ -39,13 +39,15 @@ def explain(label: str, path: Sequence[Comparison], particulars: Iterable[Partic
 
     Where neither says anything, the paper's statistics do.
     """
+    by_feature: dict[str, list[Comparison]] = {}
+    for step in path:
+        by_feature.setdefault(step.feature, []).append(step)
     by_subject = dict(particulars)
     for subject, doubts in DOUBTS.items():
-        if subject not in by_subject and (sentence := _first_doubt(doubts, label, path)):
+        if subject not in by_subject and (sentence := _first_doubt(doubts, label, by_feature)):
             by_subject[subject] = sentence
     sentences = list(by_subject.values())
-    last_on_feature = {step.feature: step for step in path}.values()
-    sentences = sentences or [_statistic(label, step) for step in last_on_feature if _scope(step)]
+    sentences = sentences or [_statistic(label, last) for *_, last in by_feature.values() if _scope(last)]
     sentences = sentences or [f"Predictions of {label} like this one are often wrong"]
     return [f"{sentence}." for sentence in sentences[:_MOST_SENTENCES]]
 
@@ -55,11 +57,10 @@ def reasons_for(entity: EntityEvent) -> list[str]:
     return entity.reasons or explain(entity.label, entity.path or ())
 
 
-def _first_doubt(doubts: Sequence[Doubt], label: str, path: Sequence[Comparison]) -> str | None:
+def _first_doubt(doubts: Sequence[Doubt], label: str, steps: Mapping[str, Sequence[Comparison]]) -> str | None:
     for doubt in doubts:
-        for step in path:
-            side = ">" if step.value > doubt.bound else "<="
-            if step.feature == doubt.feature and step.op == doubt.op == side:
+        for step in steps.get(doubt.feature, ()):
+            if step.op == doubt.op == (">" if step.value > doubt.bound else "<="):
                 return doubt.sentence.format(label=label, percent=_percent(step.value), count=round(step.value))
     return None
 

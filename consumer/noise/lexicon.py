@@ -9,6 +9,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -44,12 +45,12 @@ def _keys(digests: Iterable[bytes]) -> Keys:
 
 def role_salts(role: Role, labels: Iterable[str]) -> Keys:
     """XOR-ed into a string's key, gives the key of its count in that role."""
-    return _keys(_salt(role, label) for label in labels)
+    return _salts(role, tuple(labels))
 
 
 @cache
-def _salt(role: Role, label: str) -> bytes:
-    return _digest(f"{role}\0{label.encode().hex()}")
+def _salts(role: Role, labels: tuple[str, ...]) -> Keys:
+    return _keys(_digest(f"{role}\0{label.encode().hex()}") for label in labels)
 
 
 @dataclass(frozen=True)
@@ -75,56 +76,55 @@ class Lexicon:
         save_file(vars(self), path)
 
     def count(self, keys: Keys) -> Floats:
-        at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        order = keys.argsort(axis=None)  # a search in order stays in the processor's cache
+        at = np.empty(keys.shape, np.intp)
+        at.flat[order] = np.minimum(self.keys.searchsorted(keys.flat[order]), len(self.keys) - 1)
         return np.where(self.keys[at] == keys, self.counts[at], 0).astype(np.float64)
 
     def history(self, string: str, labels: Sequence[str]) -> History:
         key = string_keys([string])
-
-        def by_type(role: Role) -> dict[str, int]:
-            counts = self.count(key ^ role_salts(role, labels))
-            return {label: int(count) for label, count in zip(labels, counts, strict=True) if count}
-
-        return History(int(self.count(key)[0]), sum(by_type("inside").values()), by_type("is"), list(by_type("names")))
+        salts = np.stack([role_salts("inside", labels), role_salts("is", labels), role_salts("names", labels)])
+        inside, whole, names = self.count(key ^ salts).astype(int).tolist()
+        as_type = {label: count for label, count in zip(labels, whole, strict=True) if count}
+        return History(int(self.count(key)[0]), sum(inside), as_type, list(compress(labels, names)))
 
     def features(self, prediction: Prediction, labels: Sequence[str]) -> Columns:
         """A share is smoothed towards one half, which is what a string that was never seen gets."""
-        chunk, spans = prediction.chunk, prediction.spans
-        tokens, segments = chunk.tokens, [chunk.segments[index] for index in spans.segment.tolist()]
-        digest = cache(_digest)  # for this batch alone, in which most words come many times
-
-        def keys_of(first: Ints, last: Ints) -> Keys:
-            places = zip(segments, tokens.word_start[first].tolist(), tokens.word_end[last].tolist(), strict=True)
-            return _keys([digest(segment[start:end]) for segment, start, end in places])
-
-        def share(keys: Keys, role: Role, types: Sequence[str] = labels) -> Floats:
-            return (self.count(keys ^ role_salts(role, types)[spans.label]) + 0.25) / (self.count(keys) + 0.5)
-
-        def is_name(keys: Keys, types: Sequence[str] = labels) -> Floats:
-            return self.count(keys ^ role_salts("names", types)[spans.label])
-
+        tokens, spans = prediction.chunk.tokens, prediction.spans
+        any_type = [ANY_TYPE] * len(labels)
         words, _, bounds = span_words(tokens, spans)
         first, last = spans.first, words[bounds[1:] - 1]
         second = words[np.minimum(bounds[:-1] + 1, bounds[1:] - 1)]
         last_but_one = words[np.maximum(bounds[1:] - 2, bounds[:-1])]
         before, after = neighbour_words(tokens, spans)
         has_before, has_after = before != first, after != first
-        phrase, first_word, last_word = (
-            _keys(map(digest, prediction.strings)),
-            keys_of(first, first),
-            keys_of(last, last),
-        )
-        as_type = share(phrase, "is")
-        longer = np.maximum(has_before * is_name(keys_of(before, last)), has_after * is_name(keys_of(first, after)))
-        shorter = np.maximum(is_name(keys_of(second, last)), is_name(keys_of(first, last_but_one)))
+        digest = cache(_digest)  # for this batch alone, in which most words come many times
+        segments = [prediction.chunk.segments[index] for index in spans.segment.tolist()]
+
+        def keys_of(first: Ints, last: Ints) -> Keys:
+            places = zip(segments, tokens.word_start[first].tolist(), tokens.word_end[last].tolist(), strict=True)
+            return _keys([digest(segment[start:end]) for segment, start, end in places])
+
+        def in_role(keys: Keys, role: Role, types: Sequence[str] = labels) -> Floats:
+            return self.count(keys ^ role_salts(role, types)[spans.label])
+
+        def share(keys: Keys, role: Role, types: Sequence[str] = labels) -> Floats:
+            return (in_role(keys, role, types) + 0.25) / (self.count(keys) + 0.5)
+
+        phrase = _keys(map(digest, prediction.strings))
+        first_word, last_word = keys_of(first, first), keys_of(last, last)
+        as_type, is_name = share(phrase, "is"), in_role(phrase, "names")
+        with_before, with_after = keys_of(before, last), keys_of(first, after)
+        longer = has_before * in_role(with_before, "names"), has_after * in_role(with_after, "names")
+        shorter = in_role(keys_of(second, last), "names"), in_role(keys_of(first, last_but_one), "names")
         return {
-            "Lexicon_known_name": is_name(phrase),
-            "Lexicon_known_name_of_other_type": is_name(phrase, [ANY_TYPE] * len(labels)) - is_name(phrase),
-            "Lexicon_known_name_with_another_word": longer,
-            "Lexicon_known_name_less_a_word": shorter * (first != last),
+            "Lexicon_known_name": is_name,
+            "Lexicon_known_name_of_other_type": in_role(phrase, "names", any_type) - is_name,
+            "Lexicon_known_name_with_another_word": np.maximum(*longer),
+            "Lexicon_known_name_less_a_word": np.maximum(*shorter) * (first != last),
             "Lexicon_phrase_count": self.count(phrase),
             "Lexicon_phrase_as_type_share": as_type,
-            "Lexicon_phrase_as_other_type_share": share(phrase, "is", [ANY_TYPE] * len(labels)) - as_type,
+            "Lexicon_phrase_as_other_type_share": share(phrase, "is", any_type) - as_type,
             "Lexicon_first_word_count": self.count(first_word),
             "Lexicon_first_word_opens_share": share(first_word, "opens"),
             "Lexicon_first_word_inside_share": share(first_word, "inside"),
