@@ -17,6 +17,8 @@ from notesieve.consumer.annotators.terms import Terms
 from notesieve.consumer.results import Result
 from notesieve.consumer.stopwatch import Stopwatch
 
+_NOTES_AT_ONCE = 256
+
 
 class Annotator(Protocol):
     """Owns one fact. It works with any NER model, and passes over the types that it doesn't know."""
@@ -56,14 +58,25 @@ class Annotators:
         return cls(rules, Terms(terms, labels) if terms else None, row)
 
     def annotate(self, result: Result, stopwatch: Stopwatch | None = None) -> Result:
-        stopwatch = stopwatch or Stopwatch()
-        if self._terms:
-            with stopwatch.stage("terms"):
-                result = self._terms.apply(result)
-        if result.entities:
-            with stopwatch.stage("context"):
-                document = Document.of(result.note.text, result.entities, self._rules)
-            for annotator in self._row:
+        return self.annotate_all([result], stopwatch or Stopwatch())[0]
+
+    def annotate_all(self, results: Sequence[Result], stopwatch: Stopwatch) -> list[Result]:
+        """Each annotator takes many notes in turn, which keeps its rules and weights in the processor's cache."""
+        groups = (results[start : start + _NOTES_AT_ONCE] for start in range(0, len(results), _NOTES_AT_ONCE))
+        return [result for group in groups for result in self._annotated(group, stopwatch)]
+
+    def _annotated(self, group: Sequence[Result], stopwatch: Stopwatch) -> list[Result]:
+        results = [replace(result, annotators=self.digest) for result in group]
+        documents: dict[int, Document] = {}
+        for at, result in enumerate(results):
+            if self._terms:
+                with stopwatch.stage("terms"):
+                    result = results[at] = self._terms.apply(result)
+            if result.entities:
+                with stopwatch.stage("context"):
+                    documents[at] = Document.of(result.note.text, result.entities, self._rules)
+        for annotator in self._row:
+            for at, document in documents.items():
                 with stopwatch.stage(annotator.stage):
-                    result = annotator.annotate(document, result)
-        return replace(result, annotators=self.digest)
+                    results[at] = annotator.annotate(document, results[at])
+        return results
