@@ -30,9 +30,8 @@ class Stopwatch:
         self.checkpoint()
         started = time.perf_counter()
         yield
-        self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - started
+        self.add({name: time.perf_counter() - started})
 
     def add(self, seconds: Mapping[str, float]) -> None:
-        """Counts the time that another process took."""
         for name, more in seconds.items():
             self.seconds[name] = self.seconds.get(name, 0.0) + more

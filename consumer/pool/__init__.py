@@ -17,9 +17,13 @@ from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.pool.child import Child, Job, Outcome, Stamped
 from notesieve.consumer.pool.sizes import LONG_CHARACTERS, default_processes, shares
 from notesieve.consumer.stopwatch import Stopwatch
+from notesieve.shared.errors import NotesieveError
+from notesieve.shared.logs import describe, get_logger
 from notesieve.shared.settings import Settings
 
 __all__ = ["Pool", "Stamped"]
+
+log = get_logger(__name__)
 
 _CHECKPOINT_SECONDS = 0.1
 
@@ -36,7 +40,7 @@ class Pool:
         self._threads = ThreadPoolExecutor(self.size, thread_name_prefix="pool")  # one to wait on each child
 
     def start(self) -> None:
-        """Returns when every child has loaded the pipeline."""
+        """Returns when the children have loaded the pipeline. If they can't, a pool of the default size does without."""
         if self._children or self.size == 1:
             return
         try:
@@ -45,9 +49,12 @@ class Pool:
             for child in self._children:
                 child.await_ready()
                 self._idle.put(child)
-        except BaseException:
+        except NotesieveError as error:  # such as a limit on processes, or rules that came through a pipe
             self.close()
-            raise
+            if self._settings.processes:
+                raise
+            log.warning("serving_without_children", **describe(error))
+            self._children, self.size = [], 1
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -79,14 +79,19 @@ def test_a_stop_is_heard_while_a_child_hangs(pool):
         list(pool.map(jobs.struck, stamped("SPIN", "sound"), Stopwatch(stop)))
 
 
-def test_children_that_read_other_terms_than_the_main_process_are_refused(tmp_path, children):
+def test_children_that_read_other_terms_are_refused_and_a_default_pool_does_without(tmp_path, children, monkeypatch):
+    monkeypatch.setattr(pool_module, "default_processes", lambda *_, **__: 2)
+    monkeypatch.setattr(sizes, "_LEAST_CHARACTERS", 1)
     terms = tmp_path / "terms.csv"
     terms.write_text("text,label\nzorbix,medication\n")
-    pool = Pool(Pipeline.load(device="cpu", terms=terms), Settings(processes=2, terms=terms))
+    pipeline = Pipeline.load(device="cpu", terms=terms)
     terms.write_text("text,label\nzorbix,test\n")
     with pytest.raises(NotesieveError, match="changed while they were read"):
-        pool.start()
+        Pool(pipeline, Settings(processes=2, terms=terms)).start()
+    by_default = Pool(pipeline, Settings(terms=terms))
+    by_default.start()
     assert not children()
+    assert [pid for pid, _ in by_default.map(jobs.results, stamped(1, 2), Stopwatch())] == [os.getpid()]
 
 
 @pytest.mark.parametrize(
