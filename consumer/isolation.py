@@ -27,7 +27,7 @@ class PipelineFault(NotesieveError):
 
 @dataclass(frozen=True, slots=True)
 class Raised:
-    """Stands in for the result of a note on which the pipeline raised."""
+    """This stands in for the result of a note on which the pipeline raised."""
 
     fields: dict[str, object]  # of the exception, and safe to log
 

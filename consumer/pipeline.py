@@ -76,7 +76,7 @@ class Pipeline:
     def results(
         self, notes: Sequence[Note], predictions: Iterable[Prediction], stopwatch: Stopwatch, in_full: float = math.inf
     ) -> tuple[Result, ...]:
-        """The second half of `process`, for those who need the model's probabilities too."""
+        """This is the second half of `process`, for those who need the model's probabilities too."""
         # A list, so that a long note's probabilities are let go before the annotators start.
         found = [
             each

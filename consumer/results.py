@@ -11,7 +11,7 @@ from notesieve.shared.events import Assertion, Note, Origin, Verdict
 
 
 class Step(NamedTuple):
-    """One comparison on the decision tree's path: `value op threshold` holds."""
+    """A step is one comparison on the decision tree's path: `value op threshold` holds."""
 
     feature: str
     op: Literal["<=", ">"]
@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
-    """Something that the note states of an entity, such as a test's `result` or a drug's `dose`."""
+    """An attribute is something that the note states of an entity, such as a test's `result` or a drug's `dose`."""
 
     name: str
     value: str
@@ -33,7 +33,7 @@ class Attribute:
 
 @dataclass(frozen=True, slots=True)
 class Concept:
-    """What an entity stands for in one vocabulary."""
+    """A concept is what an entity stands for in one vocabulary."""
 
     system: str
     code: str
@@ -61,13 +61,13 @@ class Entity:
 
     @classmethod
     def given(cls, text: str, start: int, end: int, label: str) -> Self:
-        """A span of the note's `text` that is taken on trust, with no model behind it."""
+        """Takes a span of the note's `text` on trust, with no model behind it."""
         return cls(label, text[start:end], start, end, "strong", probability=1.0, ner_score=1.0)
 
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """The patient's main tumour, as the note states it. What is unstated, or in doubt, is None."""
+    """This describes the patient's main tumour as the note states it. What is unstated, or in doubt, is None."""
 
     site: str | None = None
     laterality: str | None = None
@@ -102,7 +102,7 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class Processed:
-    """One result for each note, in their order, and what it took."""
+    """This holds one result for each note, in their order, and what it took."""
 
     results: tuple[Result, ...]
     seconds: Mapping[str, float]  # by stage

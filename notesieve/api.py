@@ -19,14 +19,14 @@ __all__ = ["Analysis", "Attribute", "Concept", "Entity", "Extractor", "Note", "N
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    """All that was found in one note."""
+    """This holds all that was found in one note."""
 
     entities: list[Entity]  # strong and weak, in the order of the text
     summary: Summary | None  # None if the note states no tumour of the patient's
 
 
 class Extractor:
-    """Loads a bundle once, and finds entities with it. Threads may share one: they take turns."""
+    """An extractor loads a bundle once, and finds entities with it. Threads may share one: they take turns."""
 
     def __init__(
         self,
@@ -52,23 +52,23 @@ class Extractor:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The types of entity that the bundle finds."""
+        """These are the types of entity that the bundle finds."""
         return tuple(self._pipeline.bundle.labels)
 
     def extract(self, note: str | Note) -> list[Entity]:
-        """The note's strong and weak entities, in the order of its text."""
+        """Returns the note's strong and weak entities, in the order of its text."""
         return next(self.extract_many([note]))
 
     def extract_many(self, notes: Iterable[str | Note]) -> Iterator[list[Entity]]:
-        """`extract` for each note in turn, but faster. Reads only a batch ahead, so `notes` may be endless."""
+        """Does `extract` for each note in turn, but faster. It reads only a batch ahead, so `notes` may be endless."""
         return (analysis.entities for analysis in self.analyze_many(notes))
 
     def analyze(self, note: str | Note) -> Analysis:
-        """The note's entities, with the summary of its main tumour."""
+        """Returns the note's entities, with the summary of its main tumour."""
         return next(self.analyze_many([note]))
 
     def analyze_many(self, notes: Iterable[str | Note]) -> Iterator[Analysis]:
-        """`analyze` for each note in turn, in batches like those of `extract_many`."""
+        """Does `analyze` for each note in turn, in batches like those of `extract_many`."""
         if isinstance(notes, str | Note):
             raise TypeError("extract_many and analyze_many take several notes; extract and analyze take one")
         return self._analyze_batches(map(_as_note, notes))
@@ -81,7 +81,7 @@ class Extractor:
 
 
 def explain(entity: Entity) -> list[str]:
-    """Why a weak entity is weak, in a few plain sentences. Empty for a strong one."""
+    """Says why a weak entity is weak, in a few plain sentences. For a strong one the list is empty."""
     return list(entity.reasons)
 
 

@@ -1,4 +1,4 @@
-"""What results add to the metrics, in a form that is cheap to send from the process that made them."""
+"""A tally is what results add to the metrics, in a form that is cheap to send from the process that made them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The one thread that calls the back end, so that neither the cache nor a GPU ever has two callers."""
+"""One thread calls the back end, so that neither the cache nor a GPU ever has two callers."""
 
 from collections import deque
 from collections.abc import Sequence

@@ -23,7 +23,7 @@ _CHARACTERS_A_TOKEN = 4
 
 @dataclass(frozen=True)
 class Chunk:
-    """Whole texts, ready for the encoder."""
+    """A chunk holds whole texts, ready for the encoder."""
 
     texts: Sequence[str]
     segments: Sequence[str]
@@ -43,7 +43,7 @@ class Prediction:
     strings: Sequence[str]  # of the spans
 
     def places(self) -> tuple[Ints, Ints, Ints]:
-        """Each span's text in the chunk, and its start and end in that text."""
+        """Returns each span's text in the chunk, and its start and end in that text."""
         origin = self.chunk.origin[self.spans.segment]
         return self.chunk.text_of[self.spans.segment], origin + self.spans.start, origin + self.spans.end
 

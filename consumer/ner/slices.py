@@ -27,7 +27,7 @@ _WORD_END = re.compile(r"(?<=\S)\W")
 
 
 class _Stretch(NamedTuple):
-    """Characters `start` to `end` of one segment."""
+    """A stretch is the characters `start` to `end` of one segment."""
 
     segment: int
     start: int
@@ -89,7 +89,7 @@ def _in_slices(segments: Sequence[str]) -> Iterator[list[_Stretch]]:
 
 
 def _tokens_of(stretches: Sequence[_Stretch], tokenizer: Tokenizer, segments: Sequence[str]) -> Tokens:
-    """One row for each stretch, with the offsets of its segment."""
+    """Returns one row for each stretch, with the offsets of its segment."""
     texts = [segments[number][max(start - _MARGIN, 0) : end + _MARGIN] for number, start, end in stretches]
     tokens = tokenize(tokenizer, texts)
     number, start, end = np.array(stretches)[row_of(tokens.bounds)].T
@@ -100,5 +100,5 @@ def _tokens_of(stretches: Sequence[_Stretch], tokenizer: Tokenizer, segments: Se
 
 
 def _joined(parts: Sequence[Tokens] | Sequence[Spans]) -> list[np.ndarray]:
-    """Each field's arrays, end to end."""
+    """Returns each field's arrays, end to end."""
     return [np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])]

@@ -40,7 +40,7 @@ class Pool:
         self._threads = ThreadPoolExecutor(self.size, thread_name_prefix="pool")  # one to wait on each child
 
     def start(self) -> None:
-        """Returns when the children have loaded the pipeline. If they can't, a pool of the default size does without."""
+        """Returns when the children are ready. If they can't, a pool of the default size does without."""
         if self._children or self.size == 1:
             return
         try:

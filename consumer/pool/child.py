@@ -1,4 +1,4 @@
-"""Both ends of the talk with one child process: `Child` is the main process's, and `main` is the child's.
+"""The talk with a child process has two ends: `Child` is the main process's, and `main` is the child's.
 
 A child is a new interpreter, since threads and CUDA don't survive a fork. It is started as a plain command, since
 `multiprocessing` would run the user's script again in it.

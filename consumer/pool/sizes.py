@@ -1,4 +1,4 @@
-"""How many processes a pool has, and how much of a batch each takes at a time."""
+"""Decides how many processes a pool has, and how much of a batch each takes at a time."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The sample of entities for review. An entity's id decides, so every worker and every replay picks the same ones."""
+"""Samples entities for review. An entity's id decides, so every worker and every replay picks the same ones."""
 
 from collections.abc import Iterator, Sequence
 

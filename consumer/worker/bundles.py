@@ -38,11 +38,11 @@ class Bundles:
         self._prepared: list[Pool] = []
 
     def reload(self) -> None:
-        """Safe in a signal handler."""
+        """This is safe in a signal handler."""
         self._wanted = True
 
     def current(self) -> Pool:
-        """Is called between batches, so that one batch has one bundle. The first call loads it."""
+        """The loop calls this between batches, so that one batch has one bundle. The first call loads it."""
         if self._serving is None:
             self._serving = self._announced(self._started(self._load()))
         elif self._prepared:
@@ -89,7 +89,7 @@ class Bundles:
             self._seen, self._wanted = version, True
 
     def _version(self) -> object:
-        """Changes with any file of the bundle or the terms, so a copy refused half-way is tried again."""
+        """The version changes with any file of the bundle or the terms, so a half-copied one is tried again."""
         folder, terms = self._settings.bundle, self._settings.terms
         try:
             if folder and not (folder / MANIFEST_FILE).exists():

@@ -128,7 +128,7 @@ class _Transactional(Sink):
     _timeout_ms = _TRANSACTION_MS
 
     def _connect(self) -> None:
-        """Also fences an earlier holder of the id, and aborts what it left open."""
+        """Connecting also fences an earlier holder of the id, and aborts what it left open."""
         self._create_producer({"transactional.id": self._identity, "transaction.timeout.ms": self._timeout_ms})
         try:
             self.producer.init_transactions(self._settings.broker_timeout)

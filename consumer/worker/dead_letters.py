@@ -1,4 +1,4 @@
-"""Failures to dead letters that fit in a record and can be replayed."""
+"""Turns failures into dead letters that fit in a record and can be replayed."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

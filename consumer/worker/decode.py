@@ -1,4 +1,4 @@
-"""Records to notes. One record may hold several notes, or none."""
+"""Turns records into notes. One record may hold several notes, or none."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The ways in which a batch, or the worker, can end early."""
+"""These are the ways in which a batch, or the worker, can end early."""
 
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.kafka import BrokerError

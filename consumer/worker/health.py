@@ -41,7 +41,7 @@ class Health:
         return self.seconds_stopping > self._settings.shutdown_timeout * _SHARE_TO_FINISH
 
     def heed_stop(self) -> None:
-        """Is called between slices of work."""
+        """The stopwatch calls this between slices of work."""
         if self.must_drop_work:
             raise Stopped
 
@@ -54,7 +54,7 @@ class Health:
 
     @contextmanager
     def waiting(self, timeout: float) -> Iterator[None]:
-        """Around a call of the Kafka client that should return within `timeout`. Waiting for a broker is no stall."""
+        """The block is a Kafka call that should return within `timeout`. Waiting for a broker is no stall."""
         self._call_due = time.monotonic() + timeout * _OVERRUN_FACTOR
         try:
             yield
@@ -73,7 +73,7 @@ class Health:
 
     @property
     def silence(self) -> float:
-        """Seconds since the loop last turned; 0 until it starts, as loading a model takes what it takes."""
+        """Returns the seconds since the loop last turned, or 0 before it starts, as loading may take any time."""
         return 0.0 if self._last_beat is None else time.monotonic() - self._last_beat
 
     def why_not_live(self) -> str | None:

@@ -1,4 +1,4 @@
-"""Notes to the records of their events, on the pool's processes. A note that fails costs its batch-mates nothing."""
+"""Turns notes into their events' records, on the pool's processes. A note that fails costs its batch-mates nothing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

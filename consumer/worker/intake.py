@@ -49,7 +49,7 @@ class Intake:
         consumer.subscribe([self._topic], on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._lost)
 
     def take(self) -> Batch | None:
-        """The next batch, closed by size or by a short wait. The only place that polls."""
+        """Returns the next batch, closed by size or by a short wait. Nothing else polls."""
         self._pace.stop_clock()
         self._poll(0 if self._held else _IDLE_SECONDS)
         closing = time.monotonic() + self._pace.wait
@@ -99,7 +99,7 @@ class Intake:
         return True
 
     def _topic_is_the_same(self) -> bool:
-        """Is asked after records are fetched and before they are served, so none can be from another topic."""
+        """This is asked between the fetching and the serving of records, so none can be from another topic."""
         if not (self._held or self._unknown) and time.monotonic() < self._check_due:
             return True
         self._check_due = time.monotonic() + _IDLE_CHECK_SECONDS
@@ -160,7 +160,7 @@ class Intake:
                 self._hold([record for record in self._held if record.partition != number])
 
     def _watermarks(self, partition: int) -> tuple[int, int]:
-        """As of the last fetch, and negative before the first."""
+        """The watermarks are those of the last fetch, and negative before the first."""
         return self._consumer.get_watermark_offsets(TopicPartition(self._topic, partition), cached=True)
 
     def _report_lag(self) -> None:

@@ -1,4 +1,4 @@
-"""The worker's loop: take, decode, infer and serialise, commit, count."""
+"""The worker's loop takes a batch, decodes, infers, serialises, commits and counts."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -61,7 +61,7 @@ class Worker:
         self._aborts = 0
 
     def stop(self) -> None:
-        """`run` returns once the batch in hand is committed or dropped. Safe in a signal handler or another thread."""
+        """`run` returns once the batch in hand is committed or dropped. Any thread or signal handler may ask."""
         self.health.ask_to_stop()
 
     def run(self, name: str) -> None:

@@ -25,7 +25,7 @@ class Pace:
         return records >= self._most_records or size >= self._budget
 
     def start_clock(self, waiting: Sequence[Record]) -> list[Record]:
-        """The first of the waiting records that fill a batch: always at least one."""
+        """Returns the first of the waiting records that fill a batch, and always at least one."""
         batch, size = [], 0
         for record in waiting:
             batch.append(record)

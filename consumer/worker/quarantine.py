@@ -68,7 +68,7 @@ class Batch:
         return self.attempts == ATTEMPTS - 1
 
     def offsets_before(self) -> list[TopicPartition]:
-        """To commit before the work starts: no progress, only a trace that outlives a crash."""
+        """These are committed before the work starts. They make no progress, but leave a trace of the attempt."""
         if self.is_suspect:
             return self._marked(attempts=self.attempts + 1)
         return [
@@ -78,19 +78,19 @@ class Batch:
         ]
 
     def offsets_untouched(self) -> list[TopicPartition]:
-        """To commit in order to take that trace back."""
+        """These take that trace back."""
         return self._marked()
 
     def offsets_survived(self) -> list[TopicPartition]:
-        """To commit once a suspect has been through inference, so that nothing later counts against it."""
+        """These are committed once a suspect has been through inference, so that nothing later counts against it."""
         return self._marked(attempts=0) if self.is_suspect and self.attempts < ATTEMPTS else []
 
     def offsets_acquitted(self) -> list[TopicPartition]:
-        """To commit when the records are known not to be to blame for whatever stops the worker next."""
+        """These are committed when the records can't be to blame for whatever stops the worker next."""
         return self._marked(suspect_until=0, attempts=0)
 
     def offsets_after(self, failures: Iterable[Failure], served: Iterable[Record], limit: int) -> list[TopicPartition]:
-        """To commit with the results. Raises WorkerFault if more than `limit` records in a row have failed."""
+        """These are committed with the results. More than `limit` failed records in a row raise WorkerFault."""
         good = set(served)
         blamed = {
             failure.record: failure
@@ -113,7 +113,7 @@ class Batch:
         return offsets
 
     def _marked(self, **changes: Any) -> list[TopicPartition]:
-        """The batch's first offsets, with these changes to their marks."""
+        """Returns the batch's first offsets, with these changes to their marks."""
         return [
             _at(records[0], replace(self.marks[partition], **changes))
             for partition, records in self._by_partition().items()

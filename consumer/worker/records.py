@@ -1,4 +1,4 @@
-"""What passes from one step of the loop to the next."""
+"""These pass from one step of the loop to the next."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -19,7 +19,7 @@ PUBLISHED_HEADER = "notesieve-published"
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Record:
-    """A record of the notes topic."""
+    """This is a record of the notes topic."""
 
     topic: str
     partition: int
@@ -53,7 +53,7 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """Why a record, or a note in it, becomes a dead letter."""
+    """This says why a record, or a note in it, becomes a dead letter."""
 
     record: Record
     reason: Reason | WorkerReason
@@ -65,7 +65,7 @@ class Failure:
 
 @dataclass(frozen=True, slots=True)
 class Received:
-    """A note and the record that it came in."""
+    """This pairs a note with the record that it came in."""
 
     record: Record
     note: Note = field(repr=False)

@@ -30,7 +30,7 @@ Progress = dict[int, dict[str, int]]  # by partition and reason, the first offse
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A dead letter in its topic. A record is replayed as one, so its first letter speaks for the others."""
+    """This is a dead letter in its topic. A record is replayed as one, so its first letter speaks for the others."""
 
     letter: DeadLetter
     partition: int

@@ -1,4 +1,4 @@
-"""A result to records, each within its topic's limit, before any transaction is open."""
+"""Turns a result into records, each within its topic's limit, before any transaction is open."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -28,7 +28,7 @@ _BACKSTOP_FACTOR = 1.5
 
 
 class WorkerThread(threading.Thread):
-    """A running worker. Its loop has a thread of its own, so that a hang in native code can't keep a signal waiting."""
+    """A worker's loop has a thread of its own, so that a hang in native code can't keep a signal waiting."""
 
     def __init__(self, worker: Worker, name: str) -> None:
         super().__init__(name=name, daemon=True)
@@ -53,7 +53,7 @@ class WorkerThread(threading.Thread):
 
 @contextmanager
 def running(settings: Settings, pipeline: Pipeline | None = None) -> Iterator[WorkerThread]:
-    """A worker in a thread for the length of the block. It takes no signals, ports or children unasked."""
+    """Runs a worker in a thread for the length of the block, with no signals, no port and by default no children."""
     settings = _as_run(settings).model_copy(update={"processes": settings.processes or 1})
     worker = Worker(settings, (lambda: pipeline) if pipeline else None)
     thread = WorkerThread(worker, settings.worker_id or uuid.uuid4().hex)
