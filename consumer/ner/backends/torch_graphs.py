@@ -20,7 +20,7 @@ from notesieve.consumer.ner.windows import Windows
 
 _BUCKETS = 16
 _TILE = 256  # tokens: sizes are multiples of the rows that a matrix kernel takes at a time
-# Windows of notes average about 55 tokens. Room for many more than that gives would cost attention idle blocks.
+# In notes, a window averages 43 to 59 tokens. More room would only give the attention kernel empty windows to skip.
 _TOKENS_A_WINDOW = 40
 _NO_WINDOWS = Windows(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(1, np.int64))
 

@@ -15,5 +15,5 @@ spec:
             - { name: NOTESIEVE_BATCH_RECORDS, value: "1024" }
             - { name: NOTESIEVE_BATCH_BYTES, value: "2097152" }
           resources:
-            requests: { memory: 4Gi }
+            requests: { cpu: "7", memory: 6Gi } # the cores that feed the GPU; this many fit a node with 8
             limits: { memory: 8Gi, nvidia.com/gpu: 1 }

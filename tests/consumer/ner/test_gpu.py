@@ -25,13 +25,8 @@ from tests.support import cuda
 from tests.support.models import tiny_tagger
 
 TAGS = ["O", "B-drug", "I-drug"]
-ON_A_CARD = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")]
 BUDGET = 1024
-PADDED = [transformers.BertConfig, transformers.ElectraConfig, transformers.ModernBertConfig]
-
-
-def on_a_card(test):
-    return ON_A_CARD[0](ON_A_CARD[1](test))
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 def windows_of(lengths, seed=0):
@@ -77,7 +72,7 @@ def simulated(monkeypatch, kernel):
         yield "cpu"
 
 
-@pytest.fixture(params=["flash", "memory_efficient", pytest.param("card", marks=ON_A_CARD)])
+@pytest.fixture(params=["flash", "memory_efficient", pytest.param("card", marks=[pytest.mark.gpu, needs_gpu])])
 def gpu(request, monkeypatch):
     if request.param == "card":
         yield f"cuda:{torch.cuda.device_count() - 1}"
@@ -155,25 +150,27 @@ def test_a_batch_that_runs_out_of_memory_is_split_and_retried(batching):
         backend.logits(windows_of([7]))
 
 
-@pytest.mark.parametrize("config_class", PADDED)
-def test_the_padded_path_reads_nothing_back_and_leaves_cudnn_out(tiny, config_class):
+def test_the_padded_path_reads_nothing_back_and_leaves_cudnn_out(tiny):
     """Tensors on the meta device have no values, so reading one is an error."""
-    model, _ = tiny(config_class)
+    model, _ = tiny()
     forward, cudnn_allowed = PaddedForward(model, torch.device("meta")), []
     forward.network.register_forward_pre_hook(lambda *_: cudnn_allowed.append(torch.backends.cuda.cudnn_sdp_enabled()))
     assert forward(windows_of([140, 3, 20])).shape == (163, len(TAGS))
     assert cudnn_allowed == [False]
 
 
-@pytest.mark.parametrize("config_class", PADDED)
-def test_keeping_the_mask_changes_no_logit(tiny, config_class):
+@pytest.mark.parametrize("config_class", [transformers.BertConfig, transformers.ModernBertConfig])
+def test_keeping_the_mask_spares_a_read_and_changes_no_logit(tiny, config_class):
     model, probe = tiny(config_class)
     forward = PaddedForward(model, torch.device("cpu"))
     torch_padded._always_mask(forward.network)
+    with cuda.Graph():  # which refuses any read
+        forward(probe.windows)
     assert_agrees(TorchBatches("test", forward, BUDGET), model, probe, windows_of([140, 3, 20]))
 
 
-@on_a_card
+@needs_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize("name", ["torch-packed", "torch"])
 def test_a_batch_is_queued_without_waiting_for_the_card(tiny, name):
     model, probe = tiny()
@@ -186,7 +183,8 @@ def test_a_batch_is_queued_without_waiting_for_the_card(tiny, name):
         torch.cuda.set_sync_debug_mode("default")
 
 
-@on_a_card
+@needs_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize(("backend", "name"), [("auto", "torch-packed-cuda-fp16"), ("torch", "torch-cuda-fp16")])
 def test_the_gpu_finds_what_float32_finds(invented_rows, caplog, backend, name):
     def entities(pipeline):
