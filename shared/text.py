@@ -5,7 +5,7 @@ import io
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import IO, cast
 
 from notesieve.shared.errors import ConfigError
 
@@ -23,9 +23,10 @@ def decode(data: bytes, charset: str | None = None) -> str:
     return data.decode(codec_of(data, charset), STRAY_BYTES)
 
 
-def text_lines(stream: Any) -> io.TextIOWrapper:
-    """Return the lines of a binary stream that can `peek`, decoded as by `decode` and with their own line ends."""
-    return io.TextIOWrapper(stream, codec_of(stream.peek(4)[:4]), STRAY_BYTES, newline="")
+def text_lines(stream: IO[bytes] | io.BufferedIOBase) -> io.TextIOWrapper:
+    """Return a stream's lines, decoded as by `decode` and with their own line ends."""
+    buffered = io.BufferedReader(cast(io.RawIOBase, stream))  # any stream with `readinto` will do
+    return io.TextIOWrapper(buffered, codec_of(buffered.peek(4)[:4]), STRAY_BYTES, newline="")
 
 
 def read_text(path: Path, role: str) -> str:

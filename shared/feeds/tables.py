@@ -57,9 +57,10 @@ def read_workbook(sheets: list[list[list[str]]], options: ReadOptions) -> Iterat
             yield Skipped("other_type")
             continue
         _check_names(header)
+        blank = dict.fromkeys(header.columns.values(), "")  # a sheet stores no empty cells at the end of a row
         for number, cells in enumerate(rows[header.line :], header.line + 1):
             if not _is_filler(cells, header):
-                row = dict.fromkeys(header.names, "") | dict(zip(header.names, cells, strict=False))
+                row = blank | dict(zip(header.names, cells, strict=False))
                 yield at_line(note_from_row(row, header.columns, options), number)
 
 
