@@ -1,7 +1,9 @@
 """The core: notes in, results out. The worker, `extract` and `evaluate` all serve notes through this one call."""
 
+import gc
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from notesieve.consumer.annotators.row import Annotators
@@ -70,7 +72,8 @@ class Pipeline:
     def process(self, notes: Sequence[Note], stopwatch: Stopwatch | None = None) -> Processed:
         stopwatch, hits, misses = stopwatch or Stopwatch(), self.cache.hits, self.cache.misses
         texts = ("" if note.status == "retracted" else note.text for note in notes)
-        results = self.results(notes, self.recognizer.predict(texts, stopwatch), stopwatch, ENTITIES_IN_FULL)
+        with _collector_paused():
+            results = self.results(notes, self.recognizer.predict(texts, stopwatch), stopwatch, ENTITIES_IN_FULL)
         return Processed(results, stopwatch.seconds, self.cache.hits - hits, self.cache.misses - misses)
 
     def results(
@@ -87,7 +90,17 @@ class Pipeline:
                 strict=True,
             )
         ]
-        return tuple(
-            self.annotators.annotate(Result(note, entities, tokens), stopwatch)
-            for note, (entities, tokens) in zip(notes, found, strict=True)
-        )
+        results = [Result(note, entities, tokens) for note, (entities, tokens) in zip(notes, found, strict=True)]
+        return tuple(self.annotators.annotate_all(results, stopwatch))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes many small objects and no cycles to speak of, and searching them took a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,7 +1,8 @@
 """What the core gives back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -65,6 +66,10 @@ class Entity:
         return cls(label, text[start:end], start, end, "strong", probability=1.0, ner_score=1.0)
 
 
+_ENTITY_FIELDS = [each.name for each in fields(Entity)]
+_values_of = attrgetter(*_ENTITY_FIELDS)
+
+
 @dataclass(frozen=True, slots=True)
 class Summary:
     """This describes the patient's main tumour as the note states it. What is unstated, or in doubt, is None."""
@@ -93,10 +98,14 @@ class Result:
 
     def with_fact(self, name: str, values: Iterable[object]) -> Self:
         """This result with the field `name` of each entity set to its value."""
-        entities = (
-            entity if getattr(entity, name) == value else replace(entity, **{name: value})  # type: ignore[arg-type]
-            for entity, value in zip(self.entities, values, strict=True)
-        )
+        at = _ENTITY_FIELDS.index(name)
+        entities = list(self.entities)
+        for number, (entity, value) in enumerate(zip(self.entities, values, strict=True)):
+            if getattr(entity, name) != value:
+                # `replace` takes twice as long, and each entity is copied for each of its facts.
+                stated = list(_values_of(entity))
+                stated[at] = value
+                entities[number] = Entity(*stated)
         return replace(self, entities=tuple(entities))
 
 
