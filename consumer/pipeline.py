@@ -97,10 +97,11 @@ class Pipeline:
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """A batch makes many small objects and no cycles to speak of, and searching them took a tenth of its time."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # whoever paused it, such as another thread, will resume it
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()

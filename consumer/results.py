@@ -97,7 +97,7 @@ class Result:
     summary: Summary | None = None
 
     def with_fact(self, name: str, values: Iterable[object]) -> Self:
-        """This result with the field `name` of each entity set to its value."""
+        """Returns this result with the field `name` of each entity set to its value."""
         at = _ENTITY_FIELDS.index(name)
         entities = list(self.entities)
         for number, (entity, value) in enumerate(zip(self.entities, values, strict=True)):
