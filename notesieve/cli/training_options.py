@@ -1,4 +1,4 @@
-"""What `train` and `adapt` share: the flags of the schedule, the device, and the report of progress."""
+"""`train` and `adapt` share the flags of the schedule, the device, and the report of progress."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -14,7 +14,7 @@ from notesieve.measures.samples import Samples
 # A type with fewer right predictions than this flags nothing: its loss can't be estimated.
 FEWEST_RIGHT = 20
 
-# No type pays more than this many times the budget. It is under 2 so that chance seldom takes a type far past 2.
+# No type loses more than this many times the budget. It is under 2, so that chance seldom takes a type far past twice.
 _TYPE_CAP = 1.75
 
 _FLAG_NOTHING, _FLAG_ALL = 0.0, 1.0

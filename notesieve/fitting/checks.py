@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def check_notes(notes: Sequence[AnnotatedNote], model: NerModel, budget: Budget) -> list[AnnotatedNote]:
-    """The notes to fit on: those that the model didn't train on."""
+    """Returns the notes to fit on, which are those that the model didn't train on."""
     labels = model.tags.labels
     if unknown := budget.by_type.keys() - set(labels):
         raise ConfigError(f"there is a budget for {min(unknown)!r}, but the model's types are {', '.join(labels)}")

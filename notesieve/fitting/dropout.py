@@ -1,4 +1,4 @@
-"""Monte Carlo dropout: the same spans, scored again and again with the encoder's dropout left on."""
+"""Monte Carlo dropout scores the same spans again and again, with the encoder's dropout left on."""
 
 from collections.abc import Callable, Sequence
 
@@ -23,7 +23,7 @@ def dropout_scores(
     passes: int,
     on_progress: Callable[[float], None] = lambda share_done: None,
 ) -> Floats:
-    """(passes, spans)."""
+    """Returns the scores as (passes, spans)."""
     forward = PaddedForward(model, torch.device(device))
     forward.network.train()
     backend = TorchBatches("dropout", forward, _BATCH_TOKENS)

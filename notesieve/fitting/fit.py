@@ -1,4 +1,4 @@
-"""From an NER model and notes that it hasn't seen, to a bundle."""
+"""Makes a bundle from an NER model and notes that it hasn't seen."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,7 +27,7 @@ from notesieve.fitting.trees import NOT_IN_THE_PAPER, Grown, columns_without, di
 from notesieve.folders import make_folder
 from notesieve.measures.samples import Samples, feature_table, judged_samples
 
-# Is told the step in hand and the share of it that is done.
+# This is told the step in hand and the share of it that is done.
 OnProgress = Callable[[str, float], None]
 
 
@@ -44,7 +44,7 @@ class FitSettings:
 
 @dataclass(frozen=True)
 class Fitted:
-    """How the filter did on notes that it was not fitted to."""
+    """This tells how the filter did on notes that it was not fitted to."""
 
     labels: Sequence[str]
     samples: Samples
@@ -64,7 +64,7 @@ def fit(
     notes = check_notes(notes, model, budget)
     make_folder(out)
     probe = reference_probe(model, settings.runtime.threads)
-    # On the back end that will serve, so that the cuts and the calibration allow for its rounding.
+    # The notes are read on the back end that will serve, so that the cuts allow for its rounding.
     recognizer = Recognizer(model, choose_backend(model, settings.runtime, probe))
     featurizer = Featurizer(labels, settings.density, ner.lexicon)
 

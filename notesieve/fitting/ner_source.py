@@ -19,10 +19,10 @@ class Ner:
     definitions: Definitions
 
     @classmethod
-    def open(cls, name_or_folder: str | None, with_lexicon: bool) -> "Ner":
-        """A bundle stands for its model, and None for the default bundle's."""
-        if name_or_folder is None or (Path(name_or_folder) / MANIFEST_FILE).is_file():
-            return cls.of_bundle(None if name_or_folder is None else Path(name_or_folder), with_lexicon)
+    def open(cls, name_or_folder: str, with_lexicon: bool) -> "Ner":
+        """Opens a hub model, a model's folder or a bundle's model."""
+        if (Path(name_or_folder) / MANIFEST_FILE).is_file():
+            return cls.of_bundle(Path(name_or_folder), with_lexicon)
         from notesieve.training.conversion import converted, fetch
 
         fetched = fetch(name_or_folder)

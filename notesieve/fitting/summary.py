@@ -1,4 +1,4 @@
-"""What `fit` tells of the filter that it made."""
+"""Tabulates how the filter that `fit` made did on held-out notes."""
 
 import numpy as np
 from rich.table import Table

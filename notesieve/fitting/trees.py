@@ -21,7 +21,7 @@ NOT_IN_THE_PAPER = ("span", "note", "lexicon")
 
 _FOLDS = 5
 
-# Gives a tree that predicts the chance of being right. On 0 and 1 its squared error is a classifier's Gini impurity.
+# A grower's tree predicts the chance of being right. On 0 and 1 its squared error is a classifier's Gini impurity.
 Grower = Callable[[Samples], DecisionTreeRegressor]
 
 
@@ -29,7 +29,7 @@ Grower = Callable[[Samples], DecisionTreeRegressor]
 class Grown:
     nodes: tuple[Split | Leaf, ...]
     held_out: Floats  # each sample's probability, from a tree that never saw its note
-    fitted: Floats  # and from the tree in `nodes`
+    fitted: Floats  # each sample's probability, from the tree in `nodes`
 
 
 def grow(grower: Grower, samples: Samples, names: Sequence[str], seed: int) -> Grown:
@@ -61,7 +61,7 @@ def distilled_tree(unlabelled: Floats, seed: int) -> Grower:
     def grower(samples: Samples) -> DecisionTreeRegressor:
         if samples.right.all() or not samples.right.any():
             return plain_tree(seed)(samples)
-        booster = fit_booster(samples, seed)
+        booster = _fit_booster(samples, seed)
         examples = np.concatenate([samples.features, unlabelled])
         tree = DecisionTreeRegressor(max_depth=10, max_leaf_nodes=256, min_samples_leaf=10, random_state=seed)
         return tree.fit(examples, booster(examples))
@@ -69,7 +69,7 @@ def distilled_tree(unlabelled: Floats, seed: int) -> Grower:
     return grower
 
 
-def fit_booster(samples: Samples, seed: int) -> Callable[[Floats], Floats]:
+def _fit_booster(samples: Samples, seed: int) -> Callable[[Floats], Floats]:
     booster = HistGradientBoostingClassifier(
         learning_rate=0.05,
         max_iter=250,

@@ -1,4 +1,4 @@
-"""Domain adaptation: goes on with an encoder's masked-language pre-training, on unlabelled notes."""
+"""Adapts an encoder to a domain, by going on with its masked-language pre-training on unlabelled notes."""
 
 import math
 from collections.abc import Sequence
@@ -92,7 +92,7 @@ class _Unmasking:
         return shuffled_batches(replace(tokens, ids=ids), targets, framing, token_budget, rng)
 
     def _guesses(self, batch: TrainingBatch) -> tuple[torch.Tensor, torch.Tensor]:
-        """Logits and targets for the chosen tokens alone, since the output layer is as wide as the vocabulary."""
+        """Returns logits and targets for the chosen tokens alone, as the output layer is as wide as the vocabulary."""
         windows = batch.windows
         ids, mask, targets = (
             torch.from_numpy(windows.padded(values, fill)).to(self.network.device)

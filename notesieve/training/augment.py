@@ -30,7 +30,7 @@ class Edit(NamedTuple):
 
 
 def read_names(folder: Path) -> Names:
-    """`<type>.txt` holds one name a line."""
+    """Reads each `<type>.txt` of the folder, which holds one name a line."""
     names = {}
     for path in sorted(folder.glob("*.txt")):
         if listed := [name for line in decode(path.read_bytes()).splitlines() if (name := line.strip())]:
@@ -41,7 +41,7 @@ def read_names(folder: Path) -> Names:
 
 
 def swap_names(note: AnnotatedNote, names: Names, share: float, rng: random.Random) -> AnnotatedNote:
-    """The model then learns from context, and meets more names."""
+    """Gives a share of the mentions other names, so that the model meets more of them and learns from context."""
     edits = [
         Edit(each.start, each.end, _cased_like(note.text[each.start : each.end], rng.choice(names[each.label])))
         for each in note.mentions
@@ -81,13 +81,13 @@ def _edited(note: AnnotatedNote, edits: Iterable[Edit]) -> AnnotatedNote:
 
 
 def _one_case(note: AnnotatedNote, rng: random.Random) -> Iterator[Edit]:
-    """Typed in haste, all in lower case; or from a system that knows only capitals."""
+    """The note was typed in haste, all in lower case, or comes from a system that knows only capitals."""
     letters, change = rng.choice([("[A-Z]", str.lower), ("[A-Z]", str.lower), ("[a-z]", str.upper)])
     return (Edit(*found.span(), change(found[0])) for found in re.finditer(letters, note.text))
 
 
 def _other_lines(note: AnnotatedNote, rng: random.Random) -> Iterator[Edit]:
-    """Wrapped at a fixed width, or with the line ends lost on the way."""
+    """The note was wrapped at a fixed width, or lost its line ends on the way."""
     width, lose_line_ends, line_start = rng.randint(50, 90), rng.random() < 0.35, 0
     for found in re.finditer(r"\s+", note.text):
         if "\n" in found[0]:

@@ -1,4 +1,4 @@
-"""The state of a training run after an epoch, in one safetensors file, so that an interrupted run can go on."""
+"""Keeps the state of a training run after each epoch, so that an interrupted run can go on."""
 
 import hashlib
 import json

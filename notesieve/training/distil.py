@@ -1,4 +1,4 @@
-"""Distillation: a larger model reads unlabelled notes, and the model in training learns to give its probabilities.
+"""In distillation, a larger model reads unlabelled notes, and the model in training learns to give its probabilities.
 
 The two may have different tokenizers. They meet at words, which don't depend on one.
 """
@@ -28,6 +28,8 @@ _SEGMENTS_AT_ONCE, _BATCH_TOKENS = 1000, 2048
 
 @dataclass(frozen=True)
 class Teaching:
+    """A teacher, and the notes that it is to read."""
+
     teacher: NerModel
     texts: Sequence[str]
 
@@ -91,7 +93,7 @@ def _read(
     device: torch.device,
     on_progress: Callable[[float], None],
 ) -> dict[str, np.ndarray]:
-    """Where each of the teacher's words starts, with the segments end to end, and its probabilities."""
+    """Returns where each of the teacher's words starts, with the segments end to end, and its probabilities."""
     padded = PaddedForward(teacher, device)
 
     def forward(windows: Windows) -> torch.Tensor:

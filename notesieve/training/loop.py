@@ -18,25 +18,27 @@ _NEW_WEIGHTS_SPEED_UP = 10
 
 
 class Task(Protocol):
-    """Something for a network to learn."""
+    """A task is something for a network to learn."""
 
     @property
     def network(self) -> torch.nn.Module: ...
 
     def batches(self, token_budget: int, rng: np.random.Generator) -> Sequence[TrainingBatch]:
-        """One epoch's."""
+        """Returns one epoch's batches."""
 
     def loss(self, batch: TrainingBatch, rng: np.random.Generator) -> torch.Tensor:
-        """Summed over the batch's tokens."""
+        """Returns the loss, summed over the batch's tokens."""
 
     def score(self) -> float:
-        """On held-out notes, where higher is better. NaN if there are none."""
+        """Returns a score on held-out notes, where higher is better, or NaN if there are none."""
 
     def save(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class Watcher:
+    """These are called as a run goes on."""
+
     on_step: Callable[[float, float], None] = lambda share_done, loss: None
     on_score: Callable[[int, float, bool], None] = lambda epoch, score, kept: None
     on_teacher: Callable[[float], None] = lambda share_read: None

@@ -26,10 +26,12 @@ from notesieve.training.vectors import read_vectors
 
 @dataclass(frozen=True)
 class Untrained:
+    """A network that is about to be trained, with all that its folder will need."""
+
     network: Any
     config: dict[str, Any]
     tokenizer: Tokenizer
-    tuned: Sequence[Any]  # the encoders in it that are not frozen
+    tuned: Sequence[Any]  # the encoders in it that learn
     transformers_tokenizer: Any = None  # where transformers can load the model too
 
     def as_model(self, folder: Path) -> NerModel:
@@ -67,7 +69,7 @@ def new_network(recipe: Recipe, labels: Sequence[str]) -> Untrained:
 
 
 def _token_classifier(recipe: Recipe, source: Pretrained, tags: dict[int, str]) -> Untrained:
-    """A plain Hugging Face model, which the fast back ends can serve."""
+    """Makes a plain Hugging Face model, which the fast back ends can serve."""
     indexes = {tag: index for index, tag in tags.items()}
     network, _ = source.load(AutoModelForTokenClassification, id2label=tags, label2id=indexes)
     training = {"labels_every_piece": recipe.labels_every_piece, "word_shapes": _add_word_shapes(network.base_model)}

@@ -1,4 +1,4 @@
-"""Mixed precision, where the hardware has it."""
+"""Trains in mixed precision, where the hardware has it."""
 
 import torch
 

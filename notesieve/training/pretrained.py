@@ -30,7 +30,7 @@ class Pretrained:
         return cls(name_or_folder, folder, tokenizer)
 
     def load(self, auto_class: Any, **settings: Any) -> tuple[Any, set[str]]:
-        """The network, and the names of the weights that it had to start afresh."""
+        """Returns the network, and the names of the weights that it had to start afresh."""
         silence_transformers()
         try:
             config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)

@@ -75,10 +75,10 @@ def test_the_papers_tree_uses_only_its_features_and_needs_no_lexicon(corpus, tmp
 
 def test_the_ners_own_training_notes_are_refused(tmp_path):
     with pytest.raises(CorpusError, match="trained on 20 of these 20 notes"):
-        fit(read_corpus(INVENTED_NOTES).notes[:20], Ner.open(None, with_lexicon=True), tmp_path, FitSettings())
+        fit(read_corpus(INVENTED_NOTES).notes[:20], Ner.of_bundle(None, with_lexicon=True), tmp_path, FitSettings())
 
 
 def test_a_corpus_with_other_types_is_refused(corpus, tmp_path):
     notes = read_corpus(corpus, {"medication": "Drug"}).notes
     with pytest.raises(CorpusError, match="rename its own with --types"):
-        fit(notes, Ner.open(None, with_lexicon=True), tmp_path, FitSettings())
+        fit(notes, Ner.of_bundle(None, with_lexicon=True), tmp_path, FitSettings())
