@@ -1,4 +1,4 @@
-"""Notes as training batches, cut and tokenised just as the worker will do it."""
+"""Makes training batches of notes, cut and tokenised just as the worker will do it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,8 +21,12 @@ class TrainingBatch:
     taught: bool = False  # whether the targets point at a teacher's probabilities, instead of being tags
 
 
+def types_in(notes: Sequence[AnnotatedNote]) -> set[str]:
+    return {mention.label for note in notes for mention in note.mentions}
+
+
 def shuffled_segments(texts: Sequence[str], rng: np.random.Generator) -> list[tuple[int, int, int]]:
-    """Each one's text, start and end. The cuts fall elsewhere in every epoch."""
+    """Returns each segment's text, start and end. The cuts fall elsewhere in every epoch."""
     salt = int(rng.integers(2**32))
     segments = [(index, start, end) for index, text in enumerate(texts) for start, end in split(text, salt)]
     return [segments[index] for index in rng.permutation(len(segments))]

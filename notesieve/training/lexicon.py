@@ -10,15 +10,30 @@ from notesieve.consumer.noise.lexicon import ANY_TYPE, Keys, Lexicon, Role, role
 from notesieve.corpora.notes import AnnotatedNote, Mention
 
 # A string that fewer notes hold may be a patient's name or number, so it is left out.
-FEWEST_NOTES = 3
+_FEWEST_NOTES = 3
 
 _ALL_STRINGS_UP_TO, _MENTIONS_UP_TO = 2, 8  # words
 
 
 def build_lexicon(
-    notes: Sequence[AnnotatedNote], known_names: Mapping[str, Sequence[str]] | None = None
+    notes: Sequence[AnnotatedNote],
+    known_names: Mapping[str, Sequence[str]] | None = None,
+    earlier: Lexicon | None = None,
 ) -> Lexicon | None:
-    """None if no name is known, and no string is in enough notes."""
+    """Adds the notes' counts and the names to an `earlier` lexicon. Returns None where the result would be empty."""
+    counts = Counter(dict(zip(earlier.keys.tolist(), earlier.counts.tolist(), strict=True)) if earlier else {})
+    for keys, tally in _tallies(notes):
+        counts.update(dict(zip(keys.tolist(), tally, strict=True)))
+    for keys in _name_keys(known_names or {}):
+        counts |= Counter(keys.tolist())  # a name is known or not, however many lists hold it
+    if not counts:
+        return None
+    ordered = sorted(counts)
+    return Lexicon(np.array(ordered, dtype=np.uint64), np.array([counts[key] for key in ordered], dtype=np.uint32))
+
+
+def _tallies(notes: Sequence[AnnotatedNote]) -> Iterator[tuple[Keys, list[int]]]:
+    """Yields the keys and counts of the common strings: first of all their occurrences, and then of each role."""
     names = {_folded(note.text[mention.start : mention.end]) for note in notes for mention in note.mentions}
     seen: Counter[str] = Counter()
     in_notes: Counter[str] = Counter()
@@ -32,16 +47,10 @@ def build_lexicon(
         seen.update(here)
         in_notes.update(here.keys())
 
-    keys, counts = [], []
     for kind, table in [(None, seen), *roles.items()]:
-        common = [string for string in table if in_notes[string] >= FEWEST_NOTES]
-        keys.append(string_keys(common) ^ role_salts(kind[0], [kind[1]]) if kind else string_keys(common))
-        counts += [table[string] for string in common]
-    for named in _name_keys(known_names or {}):
-        keys.append(named)
-        counts += [1] * len(named)
-    order = np.argsort(np.concatenate(keys))
-    return Lexicon(np.concatenate(keys)[order], np.array(counts, dtype=np.uint32)[order]) if counts else None
+        common = [string for string in table if in_notes[string] >= _FEWEST_NOTES]
+        keys = string_keys(common)
+        yield keys ^ role_salts(kind[0], [kind[1]]) if kind else keys, [table[string] for string in common]
 
 
 def _name_keys(known_names: Mapping[str, Sequence[str]]) -> Iterator[Keys]:
@@ -55,7 +64,7 @@ def _folded(text: str) -> str:
 
 
 def _occurrences(note: AnnotatedNote, names: set[str]) -> Iterator[tuple[str, int, int, Mention | None]]:
-    """Every short run of words and every known name, with the mention that it starts in."""
+    """Yields every short run of words and every known name, with the mention that it starts in."""
     characters = Characters.of(note.text)
     _, bounds = characters.words()
     shown = characters.visible[bounds[:-1]]

@@ -15,7 +15,7 @@ class Head(StrEnum):
 
 @dataclass(frozen=True)
 class Schedule:
-    """How weights are optimised, whatever they learn."""
+    """A schedule says how weights are optimised, whatever they learn."""
 
     epochs: int = 5
     batch_tokens: int = 768  # padding counted
@@ -25,17 +25,17 @@ class Schedule:
     seed: int = 0
 
     def learning_rate_for(self, hidden_size: int) -> float:
-        """2e-4 for MiniLM and 5e-5 for BERT-base, the rates that are known to suit them."""
+        """The default is 2e-4 for MiniLM and 5e-5 for BERT-base, the rates that are known to suit them."""
         return self.learning_rate or 2e-4 * (384 / max(hidden_size, 384)) ** 2
 
     def share_of_peak_rate(self, share_done: float) -> float:
-        """Up in a straight line, then down in one."""
+        """The rate rises in a straight line, and then falls in one."""
         return share_done / self.warm_up if share_done < self.warm_up else (1 - share_done) / (1 - self.warm_up)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """What is trained."""
+    """A recipe says what is trained."""
 
     encoders: tuple[str, ...] = (DEFAULT_ENCODER,)
     vectors: Path | None = None  # a GloVe-format file, in place of encoders
@@ -43,3 +43,4 @@ class Recipe:
     labels_every_piece: bool = True
     swap_share: float = 0.25  # of the mentions whose type has a list of names
     rough_share: float = 0.0  # of the notes, for each kind of damage
+    old_share: float = 0.3  # of each weight, that a model which goes on from another takes from that one

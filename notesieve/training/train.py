@@ -1,32 +1,37 @@
-"""From annotated notes to an NER model."""
+"""Trains an NER model on annotated notes."""
 
+import copy
 import math
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+import shutil
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from notesieve.consumer.bundle.manifest import LEXICON_FILE, TRAINING_NOTES_FILE
+from notesieve.consumer.bundle.manifest import DEFINITIONS_FILE, LEXICON_FILE, TRAINING_NOTES_FILE
 from notesieve.consumer.bundle.provenance import serialise_notes
 from notesieve.consumer.ner.backends.torch_padded import padded_inputs
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
 from notesieve.consumer.ner.networks.tagger import Tagger
 from notesieve.consumer.ner.tokens import SHAPE_COUNT
+from notesieve.consumer.noise.lexicon import Lexicon
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.folders import make_folder
 from notesieve.shared.errors import ConfigError, CorpusError
 from notesieve.training.augment import Names, roughen, swap_names
 from notesieve.training.checkpoint import Checkpoint
+from notesieve.training.continuing import Origin, blended, completed, continued_network
 from notesieve.training.distil import Lessons, Teaching, lessons_for
-from notesieve.training.examples import TrainingBatch, tagged_batches
+from notesieve.training.examples import TrainingBatch, tagged_batches, types_in
 from notesieve.training.lexicon import build_lexicon
 from notesieve.training.loop import Watcher, new_optimizer, optimise
 from notesieve.training.network import Untrained, new_network
-from notesieve.training.recipe import Head, Recipe, Schedule
+from notesieve.training.recipe import Recipe, Schedule
 from notesieve.training.validation import strict_f1
 
 _WITHOUT_SHAPES = 0.05  # the share of windows that hide case and spacing, for notes that have lost theirs
@@ -34,10 +39,25 @@ _WITHOUT_SHAPES = 0.05  # the share of windows that hide case and spacing, for n
 
 @dataclass(frozen=True)
 class Material:
+    """This is all that a model learns from."""
+
     notes: Sequence[AnnotatedNote]
     validation: Sequence[AnnotatedNote] = ()
     names: Names | None = None  # to swap in, and for the noise filter to know
     teaching: Teaching | None = None
+    origin: Origin | None = None  # the model to go on from, in place of the recipe's encoders and head
+    declared_types: Collection[str] = ()  # the notes label these, even those of which they hold no mention
+
+    @property
+    def labelled_types(self) -> set[str]:
+        return types_in([*self.notes, *self.validation]).union(self.declared_types)
+
+    @property
+    def identity(self) -> object:
+        """This changes with anything in the material that changes the model."""
+        notes = [[(note.text, note.mentions) for note in part] for part in (self.notes, self.validation)]
+        origin = self.origin and (self.origin.model.fingerprint, sorted(self.declared_types))
+        return notes, self.names, self.teaching and self.teaching.digest, origin
 
 
 def train(
@@ -49,32 +69,42 @@ def train(
     watcher: Watcher | None = None,
 ) -> None:
     """Leaves in `out` the epoch that did best on the validation notes, or the last. An interrupted run goes on."""
-    labels = sorted({mention.label for note in material.notes for mention in note.mentions})
-    if not labels:
-        raise CorpusError("the corpus has no mentions to learn from")
-    if material.validation and not any(note.mentions for note in material.validation):
-        raise CorpusError("the validation notes have no mentions to score")
-    if material.teaching and (recipe.head != Head.LINEAR or len(recipe.encoders) > 1):
-        raise ConfigError("only one encoder with a linear head can learn from a teacher")
+    _check(material, out)
     make_folder(out)
-    watcher, teaching = watcher or Watcher(), material.teaching
+    watcher, teaching, origin = watcher or Watcher(), material.teaching, material.origin
+    checkpoint = Checkpoint(out, (recipe, schedule, material.identity))
     torch.manual_seed(schedule.seed)
-    untrained = new_network(recipe, labels)
+    labels = types_in(material.notes)
+    untrained = continued_network(origin.model, labels) if origin else new_network(recipe, sorted(labels))
+    if teaching and isinstance(untrained.network, Tagger):
+        raise ConfigError("only one encoder with a linear head can learn from a teacher")
     untrained.network.to(device)
-    contents = [[(note.text, note.mentions) for note in notes] for notes in (material.notes, material.validation)]
-    checkpoint = Checkpoint(out, (recipe, schedule, material.names, contents, teaching and teaching.digest))
-    model = untrained.as_model(out)
+    model, old_network = untrained.as_model(out), None
+    if origin:
+        old_network = copy.deepcopy(untrained.network)
+        complete = partial(completed, labelled=material.labelled_types, network=old_network, model=model)
+        material = replace(material, notes=complete(material.notes), validation=complete(material.validation))
     lessons = lessons_for(model, teaching, torch.device(device), watcher.on_teacher) if teaching else None
-    task = _Tagging(untrained, model, material, lessons, recipe, torch.device(device))
+    task = _Tagging(untrained, old_network, model, material, lessons, recipe, torch.device(device))
     optimise(task, _optimizer(untrained, schedule), schedule, checkpoint, watcher)
     checkpoint.remove()
     if teaching:
         teaching.file_in(out).unlink()
 
 
+def _check(material: Material, out: Path) -> None:
+    if not types_in(material.notes):
+        raise CorpusError("the corpus has no mentions to learn from")
+    if material.validation and not types_in(material.validation):
+        raise CorpusError("the validation notes have no mentions to score")
+    if material.origin and material.origin.lies_in(out):
+        raise ConfigError("--out would overwrite what --from names: give a new folder")
+
+
 @dataclass(frozen=True)
 class _Tagging:
     untrained: Untrained
+    old_network: torch.nn.Module | None  # the origin's, before any step
     model: NerModel
     material: Material
     lessons: Lessons | None
@@ -111,24 +141,36 @@ class _Tagging:
         return summed_cross_entropy(self.network(**inputs).logits, tags)
 
     def score(self) -> float:
-        return strict_f1(self.network, self.model, self.material.validation) if self.material.validation else math.nan
+        notes = self.material.validation
+        return strict_f1(self._outcome(), self.model, notes) if notes else math.nan
 
     def save(self) -> None:
-        """Beside the model goes what `fit` wants to know of its training notes."""
-        out, notes = self.model.folder, self.material.notes
-        self.untrained.save(out)
-        (out / TRAINING_NOTES_FILE).write_bytes(serialise_notes([note.text for note in notes]))
-        (out / LEXICON_FILE).unlink(missing_ok=True)
-        if lexicon := build_lexicon(notes, self.material.names):
-            lexicon.write(out / LEXICON_FILE)
+        replace(self.untrained, network=self._outcome()).save(self.model.folder)
+        _write_records(self.material, self.model.folder)
+
+    def _outcome(self) -> torch.nn.Module:
+        """Returns the network that would be served if training ended now."""
+        return blended(self.network, self.old_network, self.recipe.old_share) if self.old_network else self.network
+
+
+def _write_records(material: Material, out: Path) -> None:
+    """Writes what `fit` wants to know of a model's training, added to what the origin recorded."""
+    origin, texts = material.origin, [note.text for note in material.notes]
+    (out / TRAINING_NOTES_FILE).write_bytes(serialise_notes(texts, origin and origin.record(TRAINING_NOTES_FILE)))
+    earlier = origin and origin.record(LEXICON_FILE)
+    (out / LEXICON_FILE).unlink(missing_ok=True)
+    if lexicon := build_lexicon(material.notes, material.names, earlier and Lexicon.read(earlier)):
+        lexicon.write(out / LEXICON_FILE)
+    if definitions := origin and origin.record(DEFINITIONS_FILE):
+        shutil.copyfile(definitions, out / DEFINITIONS_FILE)
 
 
 def _optimizer(untrained: Untrained, schedule: Schedule) -> torch.optim.Optimizer:
     # Adding a few rows to a standing gradient is far quicker than allocating one the size of the vocabulary every step.
     for encoder in untrained.tuned:
-        vocabulary = encoder.get_input_embeddings()
-        vocabulary.sparse = True
-        vocabulary.weight.grad = torch.zeros_like(vocabulary.weight)
+        if (vocabulary := encoder.get_input_embeddings()).weight.requires_grad:
+            vocabulary.sparse = True
+            vocabulary.weight.grad = torch.zeros_like(vocabulary.weight)
     inherited = {id(weight) for encoder in untrained.tuned for weight in encoder.parameters()}
 
     def is_new(name: str) -> bool:

@@ -1,8 +1,9 @@
-"""Scores a network in training on notes that it doesn't learn from."""
+"""Runs a network in training on whole notes, and scores it on those that it doesn't learn from."""
 
 import random
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
 from notesieve.consumer.ner.backends.torch_batches import TorchBatches
@@ -10,8 +11,7 @@ from notesieve.consumer.ner.backends.torch_padded import PaddedForward
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.recognizer import Recognizer
 from notesieve.consumer.stopwatch import Stopwatch
-from notesieve.corpora.notes import AnnotatedNote
-from notesieve.measures.samples import judged
+from notesieve.corpora.notes import AnnotatedNote, Mention
 from notesieve.shared.errors import CorpusError
 
 _BATCH_TOKENS = 2048
@@ -20,7 +20,7 @@ _BATCH_TOKENS = 2048
 def hold_out(
     notes: Sequence[AnnotatedNote], share: float, seed: int
 ) -> tuple[list[AnnotatedNote], list[AnnotatedNote]]:
-    """The notes to train on, and those to validate on. Copies of a note stay on one side."""
+    """Returns the notes to train on, and those to validate on. Copies of a note stay on one side."""
     texts = list(dict.fromkeys(note.text for note in notes))
     if len(texts) < 2:
         raise CorpusError("the corpus has too few notes to hold any out")
@@ -28,8 +28,22 @@ def hold_out(
     return [note for note in notes if note.text not in held], [note for note in notes if note.text in held]
 
 
-def strict_f1(network: torch.nn.Module, model: NerModel, notes: Sequence[AnnotatedNote]) -> float:
+def found_mentions(network: torch.nn.Module, model: NerModel, notes: Sequence[AnnotatedNote]) -> list[list[Mention]]:
+    """Returns what the network finds in each note."""
     forward = PaddedForward(model, next(network.parameters()).device, network)
     recognizer = Recognizer(model, TorchBatches("torch", forward, _BATCH_TOKENS))
-    *_, right = judged(recognizer.predict([note.text for note in notes], Stopwatch()), notes, model.tags.labels)
-    return 2 * int(right.sum()) / (len(right) + sum(len(note.mentions) for note in notes))
+    by_note = []
+    for prediction in recognizer.predict([note.text for note in notes], Stopwatch()):
+        by_text: list[list[Mention]] = [[] for _ in prediction.chunk.texts]
+        for text, start, end, label in np.stack([*prediction.places(), prediction.spans.label], axis=1).tolist():
+            by_text[text].append(Mention(start, end, model.tags.labels[label]))
+        by_note += by_text
+    return by_note
+
+
+def strict_f1(network: torch.nn.Module, model: NerModel, notes: Sequence[AnnotatedNote]) -> float:
+    right = total = 0
+    for note, found in zip(notes, found_mentions(network, model, notes), strict=True):
+        right += len({Mention(each.start, each.end, each.label) for each in note.mentions}.intersection(found))
+        total += len(note.mentions) + len(found)
+    return 2 * right / total
