@@ -1,44 +1,30 @@
 """Runs the commands of docs/training.md as they stand, on a small corpus."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.training.recipe import DEFAULT_ENCODER
-from tests.support.models import ROOT, hub_model, write_notes
+from tests.support.models import hub_model, write_notes
+from tests.support.pages import follow, shell_blocks
+from tests.support.training import spans_in
 from tests.support.workers import drain
 
-pytestmark = [pytest.mark.hub, pytest.mark.kafka]
+pytestmark = pytest.mark.hub
 
-FROM_NOTES, FROM_THE_HUB = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "training.md").read_text(), re.DOTALL)[:2]
+FROM_NOTES, FROM_THE_HUB = shell_blocks("training.md")
 DRUGS = ["tamoxifen", "letrozole", "aspirin", "warfarin", "insulin", "cisplatin"]
 PEOPLE = ["Maria", "John", "Ahmed", "Chen", "Olga", "Peter", "Fatima", "David"]
 
 
 def row(number, before, name, after, label):
-    entities = [{"start": len(before), "end": len(before) + len(name), "label": label}] if label else []
+    entities = [{"start": len(before), "end": len(before) + len(name), "label": label}]
     return {"note_id": str(number), "text": f"{before}{name}{after} Visit {number}.", "entities": entities}
 
 
-def prescriptions(first, count, unmarked_every=10**6):
-    """Some mentions can be left unmarked, so that a model makes errors."""
-    return [
-        row(n, "She takes ", DRUGS[n % 6], " daily.", "drug" if n % unmarked_every else None)
-        for n in range(first, first + count)
-    ]
-
-
-def follow(commands, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "NOTESIEVE_THREADS": "1"}
-    run = subprocess.run(["bash", "-ec", commands], cwd=folder, env=environment, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    return run.stderr
+def prescriptions(first, count):
+    return [row(n, "She takes ", DRUGS[n % 6], " daily.", "drug") for n in range(first, first + count)]
 
 
 def served(kafka, bundle, text):
@@ -48,22 +34,20 @@ def served(kafka, bundle, text):
     return [(entity["label"], entity["text"], entity["start"]) for event in events for entity in event["entities"]]
 
 
-def test_from_annotated_notes_to_a_served_bundle(kafka, tmp_path):
+def test_from_annotated_notes_to_a_new_model(tmp_path):
     hub_model(DEFAULT_ENCODER)
     (tmp_path / "unlabelled").mkdir()
     write_notes(tmp_path / "unlabelled" / "notes.jsonl", prescriptions(1, 60))
     write_notes(tmp_path / "train.jsonl", prescriptions(100, 200))
-    write_notes(tmp_path / "calibration.jsonl", prescriptions(300, 60, unmarked_every=7))
-    write_notes(tmp_path / "test.jsonl", prescriptions(400, 30, unmarked_every=7))
 
-    told = follow(FROM_NOTES, tmp_path)
+    told = follow(FROM_NOTES, tmp_path).stderr
 
     assert "Epoch 5: strict F1 1.000, kept" in told
     assert " left)" in told
-    assert "drug" in (tmp_path / "report.html").read_text()
-    assert served(kafka, tmp_path / "current", "She takes aspirin daily.") == [("drug", "aspirin", 10)]
+    assert spans_in(tmp_path / "model", ["She takes aspirin daily."]) == [("aspirin", "drug")]
 
 
+@pytest.mark.kafka
 def test_from_a_model_on_the_hub_to_a_served_bundle(kafka, tmp_path):
     hub_model("dslim/bert-base-NER")
     endings = [".", " about Lyme disease.", " about West Nile virus.", " about a Foley."]
