@@ -11,13 +11,14 @@ A note's result doesn't depend on its batch-mates, so it doesn't matter which pr
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from queue import SimpleQueue
 
 from notesieve.consumer.pipeline import Pipeline
 from notesieve.consumer.pool.child import Child, Job, Outcome, Stamped
 from notesieve.consumer.pool.sizes import LONG_CHARACTERS, default_processes, shares
 from notesieve.consumer.stopwatch import Stopwatch
-from notesieve.shared.errors import NotesieveError
+from notesieve.shared.errors import ConfigError, NotesieveError
 from notesieve.shared.logs import describe, get_logger
 from notesieve.shared.settings import Settings
 
@@ -44,6 +45,7 @@ class Pool:
         if self._children or self.size == 1:
             return
         try:
+            _refuse_pipes(self._settings)
             for _ in range(self.size):
                 self._children.append(Child(self.pipeline, self._settings))
             for child in self._children:
@@ -88,6 +90,13 @@ class Pool:
             return child.run(job, notes, stopwatch)
         finally:
             self._idle.put(child)
+
+
+def _refuse_pipes(settings: Settings) -> None:
+    """Each child reads these files again. It would wait for ever on a drained pipe, or on its own standard input."""
+    for name, path in (("terms", settings.terms), ("context_rules", settings.context_rules)):
+        if path and (path.is_fifo() or path.parent in (Path("/dev"), Path("/dev/fd"))):
+            raise ConfigError(f"several processes can't read {name} from a pipe: give a file, or one process")
 
 
 def _awaited(future: Future[tuple[Outcome, dict[str, float]]], stopwatch: Stopwatch) -> Outcome:

@@ -27,6 +27,7 @@ from notesieve.shared.logs import configure_logging
 from notesieve.shared.settings import Settings
 
 COMMAND = (sys.executable, "-P", "-c", f"from {__name__} import main; main()")
+_EXIT_SECONDS = 10.0  # for a child that has closed its connection
 _ONE_THREAD = {"TOKENIZERS_PARALLELISM": "false", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -42,9 +43,9 @@ Job = Callable[[Pipeline, Sequence[Stamped], Stopwatch], Outcome]
 class Child:
     def __init__(self, pipeline: Pipeline, settings: Settings) -> None:
         self._pipeline = pipeline
-        self._connection, theirs = Pipe()
-        with theirs, _signals_blocked():
-            try:
+        try:
+            self._connection, theirs = Pipe()
+            with theirs, _signals_blocked():
                 self._process = subprocess.Popen(
                     [*COMMAND, str(theirs.fileno())],
                     stdin=subprocess.PIPE,
@@ -52,8 +53,8 @@ class Child:
                     pass_fds=[theirs.fileno()],
                     env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 )
-            except OSError as error:
-                raise BackendError(f"can't start a child process ({error.strerror}); give fewer processes") from None
+        except OSError as error:
+            raise BackendError(f"can't start a child process ({error.strerror}); give fewer processes") from None
         with self._talking():
             self._connection.send((settings, pipeline.bundle.folder, pipeline.backend))
 
@@ -86,7 +87,11 @@ class Child:
         try:
             yield
         except (EOFError, OSError):
-            status = self._process.wait()
+            try:
+                status = self._process.wait(_EXIT_SECONDS)
+            except subprocess.TimeoutExpired:  # it lives, so the fault was in the connection
+                self.kill()
+                raise BackendError("the connection to a child process failed; give fewer processes") from None
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
             raise BackendError(f"a child process {how}; if memory ran out, give fewer processes") from None
         except BaseException:

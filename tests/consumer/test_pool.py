@@ -1,6 +1,8 @@
+import errno
 import os
 import signal
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
@@ -8,7 +10,7 @@ import pytest
 from notesieve.consumer import pool as pool_module
 from notesieve.consumer.ner.backends.cores import usable_memory
 from notesieve.consumer.pipeline import Pipeline
-from notesieve.consumer.pool import Pool, Stamped, sizes
+from notesieve.consumer.pool import Pool, Stamped, child, sizes
 from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.consumer.worker.errors import Stopped
 from notesieve.shared.errors import BackendError, NotesieveError
@@ -43,16 +45,16 @@ def test_children_give_the_main_processs_results_in_order_and_outlive_signals(po
     monkeypatch.setattr(pool_module, "LONG_CHARACTERS", 500)
     notes = [*stamped(*range(9)), *stamped("long", text=TEXT * 9), *stamped(*range(9, 18))]
     pool.start()
-    for child in children():
+    for process in children():
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            child.send_signal(number)
+            process.send_signal(number)
     watch, misses = Stopwatch(), pipeline.cache.misses
     shares = list(pool.map(jobs.results, notes, watch))
     alone = pipeline.process([each.note for each in notes])
 
     assert tuple(result for _, results in shares for result in results) == alone.results
     assert alone.cache_misses == 0 < pipeline.cache.misses - misses
-    assert {pid for pid, _ in shares} == {os.getpid(), *(child.pid for child in children())}
+    assert {pid for pid, _ in shares} == {os.getpid(), *(process.pid for process in children())}
     assert [result.note.note_id for pid, results in shares for result in results if pid == os.getpid()] == ["long"]
     assert all(watch.seconds[stage] > 0 for stage in ("tokenize", "encode", "concepts"))
     assert [pid for pid, _ in pool.map(jobs.results, notes, watch, here=True)] == [os.getpid()]
@@ -92,6 +94,25 @@ def test_children_that_read_other_terms_are_refused_and_a_default_pool_does_with
     by_default.start()
     assert not children()
     assert [pid for pid, _ in by_default.map(jobs.results, stamped(1, 2), Stopwatch())] == [os.getpid()]
+
+
+def test_files_that_came_through_a_pipe_start_no_child_to_wait_on_it(pipeline, tmp_path, children):
+    os.mkfifo(tmp_path / "rules.toml")
+    for piped in ({"context_rules": tmp_path / "rules.toml"}, {"terms": Path("/dev/stdin")}):
+        with pytest.raises(NotesieveError, match=f"can't read {next(iter(piped))} from a pipe"):
+            Pool(pipeline, Settings(processes=2, **piped)).start()
+    assert not children()
+
+
+def test_a_connection_that_fails_while_its_child_lives_is_no_hang(pool, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOBUFS, "No buffer space available")
+
+    pool.start()
+    monkeypatch.setattr(child, "_EXIT_SECONDS", 0.1)
+    monkeypatch.setattr(child.Connection, "send", fail)
+    with pytest.raises(BackendError, match="connection to a child process failed"):
+        list(pool.map(jobs.results, stamped(1, 2), Stopwatch()))
 
 
 @pytest.mark.parametrize(
