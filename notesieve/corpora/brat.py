@@ -12,6 +12,8 @@ from notesieve.shared.errors import CorpusError
 from notesieve.shared.events import Assertion
 
 UNCHECKED = "UNCHECKED"  # the type of the mark that a sample's note bears until someone has labelled it
+TYPES_FILE = "annotation.conf"
+PREFILLED_BY = "# Pre-filled by notesieve"  # opens that file in a sample whose entities were filled in
 
 _SPAN = re.compile(r"(T\S+)\s+(\S+)\s+(\d{1,12}\s+\d{1,12}(?:;\s*\d{1,12}\s+\d{1,12})*)(?:\s(.*))?")
 _EVENT = re.compile(r"(E\S+)\s+\S+:(T\S+)")
@@ -32,15 +34,22 @@ def read_brat(annotation_files: Sequence[Path], report: ReadingReport) -> Iterat
     """The files are read together: an unmarked span is `present` only in a corpus that marks polarity somewhere."""
     spans_of = {path: _read_spans(path) for path in annotation_files}
     marks_polarity = any(span.assertion for spans in spans_of.values() for span in spans)
+    prefilled = set(filter(_is_prefilled, {path.parent for path in annotation_files}))
     for path, spans in spans_of.items():
         if mark := next((span for span in spans if span.label == UNCHECKED), None):
             report.add(Caveat.UNCHECKED, mark.place)
             continue
         if not spans:
             report.add(Caveat.EMPTY, str(path))  # brat makes such a file for a note that nobody has opened
+        if path.parent in prefilled:
+            report.add(Caveat.PREFILLED, str(path))
         if marks_polarity:
             spans = [replace(span, assertion=span.assertion or "present") for span in spans]
         yield CorpusDraft(path.stem, path.absolute().parent.name, read_text(path.with_suffix(".txt")), spans)
+
+
+def _is_prefilled(folder: Path) -> bool:
+    return (folder / TYPES_FILE).is_file() and PREFILLED_BY in read_text(folder / TYPES_FILE)
 
 
 def _read_spans(path: Path) -> list[DraftSpan]:

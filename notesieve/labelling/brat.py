@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from notesieve.corpora.brat import UNCHECKED
+from notesieve.corpora.brat import PREFILLED_BY, TYPES_FILE, UNCHECKED
 from notesieve.corpora.files import INSTRUCTIONS_FILE
 from notesieve.labelling.instructions import instructions
 from notesieve.labelling.sheets import Sample, Sheet
@@ -29,7 +29,8 @@ def files(sample: Sample) -> Iterator[tuple[str, str]]:
     colours = {label: _paler(colour) for label, colour in sample.colours.items()} | {UNCHECKED: "#ff4040"}
     drawing = (f"{label}\tbgColor:{colour}, borderColor:darken" for label, colour in colours.items())
     nesting = f"<OVERLAP>\tArg1:{UNCHECKED}, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
-    yield "annotation.conf", _lines("[entities]", *colours, "[relations]", nesting, "[events]", "[attributes]")
+    origin = [f"{PREFILLED_BY} {sample.prefilled_by}"] if sample.prefilled_by else []
+    yield TYPES_FILE, _lines(*origin, "[entities]", *colours, "[relations]", nesting, "[events]", "[attributes]")
     yield "visual.conf", _lines("[labels]", "[drawing]", *drawing)
     # With its own sentence splitter, brat breaks lines inside spans.
     yield "tools.conf", _lines("[options]", "Sentences\tsplitter:newline", "Validation\tvalidate:all")

@@ -56,7 +56,7 @@ def test_brat_notes_count_only_once_their_mark_is_deleted(tmp_path):
     (tmp_path / "note-0.ann").write_text("\n".join(lines))
     corpus = read_corpus(tmp_path)
     assert spans_in(corpus) == [SPANS]
-    assert corpus.report.counts == {Caveat.UNCHECKED: 1}
+    assert corpus.report.counts == {Caveat.UNCHECKED: 1, Caveat.PREFILLED: 1}
     assert not corpus.report.skipped_files
     assert len(corpus.notes[0].text.encode("utf-16-le")) == 2 * len(TEXT)  # brat's page and server count alike
 
@@ -109,6 +109,8 @@ def test_a_second_sample_shares_no_patient_with_the_first(run, tmp_path):
     assert first["note-1"]["patient_id"] not in {each["patient_id"] for each in second.values()}
     assert "fewer than the 12 asked for" in told
     assert (tmp_path / "b/note-01.ann").read_text() == "T1\tUNCHECKED 0 5\tTakes\n"
+    (tmp_path / "b/note-01.ann").write_text("T2\tmedication 6 13\tZorblax\n")
+    assert Caveat.PREFILLED not in read_corpus(tmp_path / "b").report.counts
     assert "predictions" not in (tmp_path / "a/tasks.json").read_text()
 
 
