@@ -20,8 +20,9 @@ class ConceptScore:
     right: int
 
     @property
-    def precision(self) -> float:
-        return self.right / self.linked if self.linked else 0.0
+    def precision(self) -> float | None:
+        """Returns None where no mention got a concept."""
+        return self.right / self.linked if self.linked else None
 
     @property
     def recall(self) -> float:

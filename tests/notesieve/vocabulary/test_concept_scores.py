@@ -32,3 +32,8 @@ def test_any_of_a_mentions_mesh_codes_is_right():
         pair("fever", "Disease", ("MeSH", "D005334")),
     ]
     assert score_concepts(pairs) == {("Disease", "MeSH"): ConceptScore(2, 2, 1)}
+
+
+def test_precision_is_unknown_where_nothing_was_coded():
+    score = ConceptScore(labelled=3, linked=0, right=0)
+    assert (score.precision, score.recall) == (None, 0)
