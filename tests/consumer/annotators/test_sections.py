@@ -103,5 +103,11 @@ def test_a_note_that_lost_its_line_ends_keeps_its_sections(context, gap):
     ]
 
 
+@pytest.mark.parametrize("line_end", ["\n", r"\n", r"\r\n", "\\.br\\"])
+def test_a_line_after_a_written_out_line_end_does_not_hang_below_the_last(context, line_end):
+    marked = f"Allergies: [codeine]{line_end}[naproxen] was started today."
+    assert sections(context, marked) == ["allergies", None]
+
+
 def test_a_list_of_headings_stays_one_where_the_model_takes_a_part_for_an_entity(context):
     assert sections(context, "Medications\n[aspirin]\n\n[Allergies], Alerts\n[codeine]")[-1] == "allergies"
