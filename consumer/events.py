@@ -9,6 +9,7 @@ from typing import Any, get_args
 from notesieve.consumer.parts import ResultTooLarge, in_parts
 from notesieve.consumer.results import Entity, Result, Summary
 from notesieve.shared.events import EntityEvent, Note, ResultEvent, SummaryEvent, Verdict
+from notesieve.shared.keys import replaced_id
 
 __all__ = ["VERDICTS", "Outline", "ResultTooLarge", "digest", "encode", "outlines", "result_events", "revision_of"]
 
@@ -59,9 +60,9 @@ def outlines(
     note = result.note
     revision = revision_of(note, timestamp_ms)
     events = _pair(result, revision, bundle, backend, include_text)
-    if note.replaces and note.replaces != note.note_id and note.status != "retracted":
+    if old_id := replaced_id(note):
         replaced = Note(
-            note_id=note.replaces,
+            note_id=old_id,
             source=note.source,
             patient_id=note.patient_id,
             timestamp=note.timestamp,

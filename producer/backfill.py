@@ -11,7 +11,7 @@ from notesieve.shared.events import Note
 from notesieve.shared.feeds import Unreadable, decode_record
 from notesieve.shared.feeds.avro import AvroNotes
 from notesieve.shared.feeds.history import retraction
-from notesieve.shared.keys import Identity, identity_of, note_key
+from notesieve.shared.keys import Identity, identity_of, note_key, replaced_id
 
 BACKFILL_HEADER = "notesieve-backfill"
 
@@ -95,8 +95,8 @@ class Backfill:
 
 
 def _replaced_by(note: Note) -> Note | None:
-    if note.replaces and note.replaces != note.note_id and note.status != "retracted":
-        return retraction((note.source, note.replaces), note.patient_id, note.note_id)
+    if old_id := replaced_id(note):
+        return retraction((note.source, old_id), note.patient_id, note.note_id)
     return None
 
 

@@ -11,6 +11,11 @@ def identity_of(note: Note | ResultEvent) -> Identity:
     return note.source, note.note_id
 
 
+def replaced_id(note: Note) -> str | None:
+    """Returns the id of the note that this one retracts by replacing it. A retracted note replaces none."""
+    return note.replaces if note.replaces != note.note_id and note.status != "retracted" else None
+
+
 def identity_key(source: str | None, note_id: str) -> bytes:
     """The key of a result: the JSON array `[source, note_id]`, so that no two identities share one."""
     return json.dumps([source, note_id], separators=(",", ":")).encode()

@@ -11,6 +11,7 @@ from notesieve.producer.publisher import NoteRefused, Publisher
 from notesieve.shared.errors import NotesieveError
 from notesieve.shared.events import Note, ResultEvent
 from notesieve.shared.kafka import BrokerError
+from notesieve.shared.keys import replaced_id
 from notesieve.shared.stream_events import DeadLetter
 from notesieve.subscriber import Subscriber
 
@@ -42,7 +43,7 @@ def round_trip(
     if error := answers.get():
         raise NoteFailed(str(error)) if isinstance(error, NoteRefused) else error
 
-    owed = {note.note_id} if note.status == "retracted" else {note.note_id, note.replaces or note.note_id}
+    owed = {note.note_id, replaced_id(note) or note.note_id}
     pairing, check = Pairing(VERDICTS), _watchdog(thread, "a note's result")
     while owed:
         check()

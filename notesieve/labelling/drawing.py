@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from notesieve.consumer.events import revision_of
 from notesieve.labelling.record import Earlier
 from notesieve.shared.events import Note
-from notesieve.shared.subscription import Identity, supersedes
+from notesieve.shared.keys import Identity, replaced_id
+from notesieve.shared.subscription import supersedes
 
 # More lots are held than are asked for, since some turn out to be retracted, blank or copies.
 _HELD_PER_NOTE = 4
@@ -58,7 +59,7 @@ def _versions(notes: Iterable[Note]) -> Iterator[tuple[Identity, _Version]]:
     latest = 0  # stands in for a missing revision, as in `extract`, so that the later record stands
     for note in notes:
         latest = max(latest, note.revision or 0)
-        if note.replaces and note.replaces != note.note_id and note.status != "retracted":
-            yield (note.source, note.replaces), _REPLACED
+        if old_id := replaced_id(note):
+            yield (note.source, old_id), _REPLACED
         standing = None if note.status == "retracted" else note
         yield (note.source, note.note_id), _Version(revision_of(note, latest), standing)

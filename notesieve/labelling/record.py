@@ -11,7 +11,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from notesieve.corpora.files import DRAWN_FILE
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.events import Note
-from notesieve.shared.subscription import Identity
+from notesieve.shared.keys import Identity
 
 
 class _Drawn(BaseModel):
