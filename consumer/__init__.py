@@ -1,1 +1,1 @@
-"""The worker: from a record on the notes topic to strong entities and weak flags."""
+"""The worker turns each record of the notes topic into strong entities and weak flags."""

@@ -1,4 +1,4 @@
-"""Array types, and helpers for ragged data.
+"""Holds array types, and helpers for ragged data.
 
 Rows of different lengths lie end to end in one flat array. Row `i` is `flat[bounds[i]:bounds[i + 1]]`.
 """
@@ -20,12 +20,12 @@ def bounds_of(lengths: Sequence[int] | Ints) -> Ints:
 
 
 def row_of(bounds: Ints) -> Ints:
-    """The row that each flat position belongs to."""
+    """Returns the row that each flat position belongs to."""
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
 def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """Every `range(start, stop)` end to end, and their bounds."""
+    """Returns every `range(start, stop)` end to end, and their bounds."""
     lengths = stops - starts
     bounds = bounds_of(lengths)
     return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], lengths), bounds

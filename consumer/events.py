@@ -1,4 +1,4 @@
-"""A result as the events of the strong and the weak topic."""
+"""Writes a result as the events of the strong and the weak topic."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 @dataclass(frozen=True, slots=True)
 class Outline:
-    """An event whose entities are built one at a time, since all of a long note's would not fit in memory."""
+    """This is an event whose entities are built one at a time, since all of a long note's would not fit in memory."""
 
     head: ResultEvent  # with no entities
     entities: Sequence[Entity]
@@ -52,7 +52,7 @@ def encode(event: ResultEvent, max_bytes: int) -> list[bytes]:
 def outlines(
     result: Result, *, bundle: str, backend: str, timestamp_ms: int, include_text: bool = False
 ) -> list[Outline]:
-    """The note's strong and weak events, and then those that retract a note that it replaces.
+    """Returns the note's strong and weak events, and then those that retract a note that it replaces.
 
     `timestamp_ms` is the Kafka timestamp of the note's record, or what stands in for it: the revision of a note that
     has none.

@@ -1,4 +1,4 @@
-"""What the core gives back."""
+"""Holds what the core gives back."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace

@@ -1,4 +1,4 @@
-"""Time by stage."""
+"""Counts time by stage."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping

@@ -36,7 +36,7 @@ class Verdicts:
         self._strong_paths = strong_paths
 
     def entities(self, prediction: Prediction, in_full: float, stopwatch: Stopwatch) -> list[tuple[Entity, ...]]:
-        """Each text's entities. Those after its first `in_full` are lean: no features, and a packed path."""
+        """Returns each text's entities. Those after its first `in_full` are lean: no features, and a packed path."""
         text_of = prediction.chunk.text_of[prediction.spans.segment]
         bounds = np.searchsorted(text_of, np.arange(len(prediction.chunk.texts) + 1))
         lean = np.arange(len(text_of)) - bounds[text_of] >= in_full
@@ -93,7 +93,7 @@ def _agreement(prediction: Prediction, slices: Sequence[slice], stopwatch: Stopw
 
 
 class PackedPath(Sequence[Step]):
-    """A decision path in a tenth of the memory: its values as bytes, and the rest shared within its leaf."""
+    """This is a decision path in a tenth of the memory: its values as bytes, and the rest shared within its leaf."""
 
     __slots__ = ("_route", "_values")
 

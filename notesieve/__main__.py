@@ -1,4 +1,4 @@
-"""The way into the command line, for the `notesieve` script and for `python -m notesieve`."""
+"""This is the way into the command line, for the `notesieve` script and for `python -m notesieve`."""
 
 import os
 import signal

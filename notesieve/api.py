@@ -1,4 +1,4 @@
-"""The public Python API: the worker's pipeline, with no Kafka."""
+"""The public Python API runs the worker's pipeline, with no Kafka."""
 
 import threading
 from collections.abc import Iterable, Iterator

@@ -41,7 +41,7 @@ _CHANNELS = {
 
 
 def contracts() -> dict[str, str]:
-    """Each file's name and content."""
+    """Returns each file's name and content."""
     documents = {f"{name}.schema.json": _schema(model) for model, name in _MODELS.items()}
     documents |= {f"{name}.avsc": avro_schema(model) for model, name in _MODELS.items()}
     documents["asyncapi.json"] = _asyncapi()

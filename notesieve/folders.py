@@ -1,4 +1,4 @@
-"""Output folders."""
+"""Makes output folders."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ from notesieve.shared.errors import ConfigError
 
 
 def make_folder(folder: Path) -> None:
-    """Called before long work, so that a wrong path doesn't waste it."""
+    """Call it before long work, so that a wrong path doesn't waste that."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

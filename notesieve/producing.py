@@ -24,7 +24,7 @@ _CONTROLS = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}  # JSON allow
 
 @dataclass(slots=True)
 class _Answers:
-    """What Kafka has said of the notes so far."""
+    """This is what Kafka has said of the notes so far."""
 
     confirmed: int = 0
     refused: int = 0

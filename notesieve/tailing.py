@@ -51,7 +51,7 @@ def _follow(settings: Settings, topics: Sequence[str], from_beginning: bool) -> 
 
 
 class _Events:
-    """Each record's event with its bytes. A record of another kind is told on stderr, and counted."""
+    """Yields each record's event with its bytes. A record of another kind is told on stderr, and counted."""
 
     def __init__(self, records: Iterable[Message | None], reader: EventReader) -> None:
         self._records = records

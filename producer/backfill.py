@@ -1,4 +1,4 @@
-"""Old notes, given revisions under which they never win over what has come live."""
+"""Gives old notes revisions under which they never win over what has come live."""
 
 import hashlib
 from collections.abc import Iterable, Iterator

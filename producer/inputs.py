@@ -1,4 +1,4 @@
-"""The files, folders and pipes that a user names, as one stream of outcomes."""
+"""Reads the files, folders and pipes that a user names, as one stream of outcomes."""
 
 import os
 import re
@@ -46,7 +46,10 @@ class Patients:
 
 
 def find_files(paths: Sequence[Path]) -> list[InputFile]:
-    """Every file, in the order given and within a folder in natural order. A wrong path stops us before any work."""
+    """Returns every file, in the order given and within a folder in natural order.
+
+    A wrong path stops us before any work.
+    """
     files = []
     owners: dict[str, Path] = {}
     for given in paths:

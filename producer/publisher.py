@@ -1,4 +1,4 @@
-"""Notes into Kafka, each one confirmed."""
+"""Sends notes to Kafka, and confirms each one."""
 
 import threading
 import time

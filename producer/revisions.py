@@ -1,4 +1,4 @@
-"""Record timestamps under which a note's edits win in the order in which they were sent."""
+"""Gives record timestamps under which a note's edits win in the order in which they were sent."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""What spreadsheets do to a table, and the reader of a list that a site keeps in one."""
+"""Reads a list that a site keeps in a table, and knows what spreadsheets do to one."""
 
 import csv
 import re

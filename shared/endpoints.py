@@ -1,4 +1,4 @@
-"""/metrics, /healthz and /readyz."""
+"""Serves /metrics, /healthz and /readyz."""
 
 import errno
 import socket

@@ -5,7 +5,7 @@ Their messages name a cause and never hold a note's text, an id or a secret, so 
 
 
 class NotesieveError(Exception):
-    """The base of every failure that notesieve names."""
+    """This is the base of every failure that notesieve names."""
 
     exit_status = 1
 

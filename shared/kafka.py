@@ -1,4 +1,4 @@
-"""Kafka clients, set up in one way for every command. Record keys are in `notesieve.shared.keys`."""
+"""Sets up Kafka clients in one way for every command. Record keys are in `notesieve.shared.keys`."""
 
 import logging
 import re
@@ -65,19 +65,19 @@ class BrokerError(NotesieveError):
 
 
 def create_consumer(settings: KafkaSettings, group: str, defaults: Properties | None = None) -> Consumer:
-    """A `read_committed` consumer that never commits by itself. The user's properties win over `defaults`."""
+    """Returns a `read_committed` consumer that never commits by itself. The user's properties win over `defaults`."""
     return _create(Consumer, "consumer", settings, {"group.id": group, **(defaults or {})})
 
 
 def group_consumer(settings: KafkaSettings, group: str) -> Consumer:
-    """A consumer for sharing partitions in a group. It tells when it reaches a partition's end."""
+    """Returns a consumer for sharing partitions in a group. It tells when it reaches a partition's end."""
     # Under the newer protocol the broker decides these, and the client refuses them.
     classic = user_properties(settings, "consumer").get("group.protocol", "classic") == "classic"
     return create_consumer(settings, group, {"enable.partition.eof": True, **(_CLASSIC if classic else {})})
 
 
 def create_producer(settings: KafkaSettings, defaults: Properties | None = None) -> Producer:
-    """An idempotent producer that places keys as Java clients do. The user's properties win over `defaults`."""
+    """Returns an idempotent producer that places keys as Java clients do. The user's properties win over `defaults`."""
     return _create(Producer, "producer", settings, {"enable.idempotence": True, **(defaults or {})})
 
 
@@ -86,7 +86,7 @@ def create_admin(settings: KafkaSettings, defaults: Properties | None = None) ->
 
 
 def user_properties(settings: KafkaSettings, role: Role) -> dict[str, str]:
-    """The properties passed through to one kind of client."""
+    """Returns the properties passed through to one kind of client."""
     common = {name: value for name, value in settings.kafka.items() if name.split(".")[0] not in _DEFAULTS}
     own = {name.partition(".")[2]: value for name, value in settings.kafka.items() if name.startswith(f"{role}.")}
     return common | own
@@ -173,7 +173,10 @@ def broker_answers(admin: AdminClient, timeout: float) -> bool:
 
 
 def require_topics(client: Consumer | Producer, topics: Iterable[str], timeout: float) -> dict[str, list[int]]:
-    """Each topic's partitions. A producer's asking creates the topic, on a broker that creates topics on demand."""
+    """Returns each topic's partitions.
+
+    A producer's asking creates the topic, on a broker that creates topics on demand.
+    """
     return {topic: _partitions(client, topic, timeout) for topic in topics}
 
 
@@ -194,7 +197,7 @@ def _partitions(client: Consumer | Producer, topic: str, timeout: float) -> list
 
 
 def read_to_end(settings: KafkaSettings, topics: Iterable[str], group: str = READER_GROUP) -> Iterator[Message]:
-    """The committed records that the topics hold now. Joins no group and commits nothing."""
+    """Yields the committed records that the topics hold now. It joins no group and commits nothing."""
     consumer = create_consumer(settings, group, {"enable.partition.eof": True})
     try:
         found = require_topics(consumer, topics, settings.broker_timeout)

@@ -1,4 +1,4 @@
-"""A note's identity, and the keys of records."""
+"""Gives a note's identity, and the keys of records."""
 
 import json
 
@@ -17,10 +17,10 @@ def replaced_id(note: Note) -> str | None:
 
 
 def identity_key(source: str | None, note_id: str) -> bytes:
-    """The key of a result: the JSON array `[source, note_id]`, so that no two identities share one."""
+    """Returns the key of a result: the JSON array `[source, note_id]`, so that no two identities share one."""
     return json.dumps([source, note_id], separators=(",", ":")).encode()
 
 
 def note_key(note: Note) -> bytes:
-    """The key of a note: its patient, so that one patient's notes stay in order, or else its identity."""
+    """Returns the key of a note: its patient, so that one patient's notes stay in order, or else its identity."""
     return note.patient_id.encode() if note.patient_id else identity_key(note.source, note.note_id)

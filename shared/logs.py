@@ -1,4 +1,4 @@
-"""Structured logs on stderr that can't repeat a note.
+"""Writes structured logs on stderr that can't repeat a note.
 
     log = get_logger(__name__)
     log.warning("dead_letter", reason="not_json", partition=3, offset=17)
@@ -52,7 +52,7 @@ def get_logger(name: str) -> Logger:
 
 
 def describe(error: BaseException) -> dict[str, object]:
-    """The fields of an exception that are safe to log."""
+    """Returns the fields of an exception that are safe to log."""
     if isinstance(error, NotesieveError):
         return {"error": type(error).__name__, "message": str(error)}
     frames = traceback.walk_tb(error.__traceback__)

@@ -1,4 +1,4 @@
-"""Amazon MSK's IAM login: OAUTHBEARER, with tokens that AWS's own library signs from the usual AWS credentials."""
+"""Logs in to Amazon MSK by IAM: OAUTHBEARER, with tokens that AWS's library signs from the usual credentials."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The one place where bytes become text."""
+"""This is the one place where bytes become text."""
 
 import codecs
 import io

@@ -1,4 +1,4 @@
-"""A note as every annotator reads it. Its sentences and sections are worked out once."""
+"""Holds a note as every annotator reads it. Its sentences and sections are worked out once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Document:
 
 
 def _sentences(text: str, lower: str, spans: Sequence[Span], headings: Headings) -> Iterator[Sentence]:
-    """The sentences that hold spans, each less its heading. Together they hold every span, in order."""
+    """Yields the sentences that hold spans, each less its heading. Together they hold every span, in order."""
     outline = Outline(headings, text, lower)
     lead = ""
     for sentence in cut(text, lower, spans, headings.opens):

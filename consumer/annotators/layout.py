@@ -41,7 +41,7 @@ class Sentence(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """A sentence as it was cut, with any heading still on it."""
+    """This is a sentence as it was cut, with any heading still on it."""
 
     start: int
     end: int
@@ -51,7 +51,7 @@ class Cut(NamedTuple):
 
 
 def cut(text: str, lower: str, spans: Sequence[Span], is_heading: IsHeading) -> Iterator[Cut]:
-    """The sentences up to the last that holds a span. No span is cut in two."""
+    """Yields the sentences up to the last that holds a span. No span is cut in two."""
     start = line_start = line_ends_before = given = begun = 0
     for gap in _BREAK.finditer(text):
         at, after = gap.span()
@@ -74,7 +74,7 @@ def cut(text: str, lower: str, spans: Sequence[Span], is_heading: IsHeading) -> 
 
 
 def is_item(text: str, sentence: Cut) -> bool:
-    """Whether a line is an item of a list: it has a bullet or a box, or holds a name and nothing else."""
+    """Returns whether a line is an item of a list: it has a bullet or a box, or holds a name and nothing else."""
     if BULLET.match(text, sentence.start) or BOX.match(text, sentence.start):
         return True
     spans = sentence.spans
@@ -83,7 +83,7 @@ def is_item(text: str, sentence: Cut) -> bool:
 
 
 def lead_after(text: str, lower: str, sentence: Cut, lead: str) -> str:
-    """The line that opens the list which goes on after this sentence, given the one that the sentence stood under."""
+    """Returns the line that opens the list which goes on after this sentence, given the sentence's own `lead`."""
     if not sentence.spans and lower.endswith(":", sentence.start, sentence.end):
         lead = lower[max(sentence.start, sentence.end - _WRAP_WIDTH) : sentence.end]
     elif sentence.spans and (opener := _OPENER.match(lower, sentence.start, sentence.spans[0][0])):
@@ -95,7 +95,7 @@ def lead_after(text: str, lower: str, sentence: Cut, lead: str) -> str:
 def _runs_on(
     text: str, lower: str, start: int, end: int, gap: re.Match[str], width: int, is_heading: IsHeading
 ) -> bool:
-    """Whether a full stop or a line end stands inside a sentence."""
+    """Returns whether a full stop or a line end stands inside a sentence."""
     after = gap.end()
     last_word = lower[max(start, end - 12) : end].rpartition(" ")[2].lstrip()
     if gap[0] == "? " and (gap.start() == start or text[gap.start() - 1] in " ,;:(-"):
@@ -122,7 +122,10 @@ def _runs_on(
 
 
 def _is_wrapped(text: str, start: int, gap: re.Match[str]) -> bool:
-    """Whether the margin ended a long line. In text that is all of one case, only a full stop to come says so."""
+    """Returns whether the margin ended a long line.
+
+    In text that is all of one case, only a full stop to come says so.
+    """
     after = gap.end()
     lower_follows = text[after : after + 1].islower()
     if lower_follows and text[start].isupper():

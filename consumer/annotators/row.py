@@ -1,4 +1,4 @@
-"""The row of annotators that every result passes, in the order in which they build on each other."""
+"""Holds the row of annotators that every result passes, in the order in which they build on each other."""
 
 import hashlib
 from collections.abc import Sequence
@@ -25,14 +25,14 @@ class Annotator(Protocol):
 
     @property
     def stage(self) -> str:
-        """The stage under which its time is counted."""
+        """Returns the stage under which its time is counted."""
 
     @property
     def digest(self) -> str:
         """Changes with any rule, weight or list that can change what it says."""
 
     def annotate(self, document: Document, result: Result) -> Result:
-        """The result with its fact added. The entities keep their spans and their order."""
+        """Returns the result with its fact added. The entities keep their spans and their order."""
 
 
 class Annotators:
@@ -52,7 +52,10 @@ class Annotators:
         vocabulary: Path | None = None,
         labels: Sequence[str] = (),
     ) -> Self:
-        """The built-in annotators, with what a site adds to them. `labels` are the types that a term may have."""
+        """Returns the built-in annotators, with what a site adds to them.
+
+        `labels` are the types that a term may have.
+        """
         rules = load_rules(context_rules)
         row: list[Annotator] = [Sections(rules), Assertions(rules), Attributes(), Concepts(vocabulary), Summaries()]
         return cls(rules, Terms(terms, labels) if terms else None, row)

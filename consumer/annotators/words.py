@@ -1,4 +1,4 @@
-"""Words, and the phrases that they form."""
+"""Finds words, and the phrases that they form."""
 
 import re
 from collections.abc import Iterable
@@ -11,17 +11,17 @@ find_words = _WORD.findall
 
 
 def folded(text: str) -> str:
-    """The text in lower case and with plain apostrophes, every character still in its place."""
+    """Returns the text in lower case and with plain apostrophes, every character still in its place."""
     return text.replace("İ", "I").replace("’", "'").lower()
 
 
 def phrase_of(text: str) -> str:
-    """The one spelling under which a phrase is looked up."""
+    """Returns the one spelling under which a phrase is looked up."""
     return " ".join(find_words(folded(text)))
 
 
 def listed(items: str) -> list[str]:
-    """The items of a list in a rules file, which commas part."""
+    """Returns the items of a list in a rules file, which commas part."""
     return [item.strip() for item in items.split(",") if item.strip()]
 
 
@@ -39,7 +39,7 @@ class Phrases:
                 self._openings[phrase] = True
 
     def joined(self, words: list[str]) -> list[str]:
-        """The words, with each phrase as a single one."""
+        """Returns the words, with each phrase as a single one."""
         openings = self._openings
         joined: list[str] = []
         done = 0

@@ -1,4 +1,4 @@
-"""A bundle: an NER model, and the noise filter that was fitted to it."""
+"""A bundle is an NER model, and the noise filter that was fitted to it."""
 
 from notesieve.consumer.bundle.manifest import PROBABILITY_BUCKETS, Manifest, Reference
 from notesieve.consumer.bundle.reading import DEFAULT_BUNDLE, Bundle

@@ -1,4 +1,4 @@
-"""A bundle's manifest.json, and the names of its other files."""
+"""Describes a bundle's manifest.json, and names its other files."""
 
 import hashlib
 import json
@@ -38,7 +38,7 @@ class NerSource(BaseModel, frozen=True):
 
 
 class Reference(BaseModel, frozen=True):
-    """One type on the calibration notes. Drift is measured from here."""
+    """Describes one type on the calibration notes. Drift is measured from here."""
 
     entities_per_1000_tokens: float
     weak_rate: float
@@ -61,6 +61,6 @@ class Manifest(BaseModel, frozen=True):
 
 
 def fingerprint_of(manifest: Mapping[str, Any]) -> str:
-    """Of the JSON as stored, so that it holds in releases whose `Manifest` has more fields."""
+    """It hashes the JSON as stored, so that it holds in releases whose `Manifest` has more fields."""
     content = {key: value for key, value in manifest.items() if key != "fingerprint"}
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

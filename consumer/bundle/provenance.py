@@ -1,4 +1,4 @@
-"""Which notes a model or a tree has seen, by hash. It does too well on those to be judged by them."""
+"""Records which notes a model or a tree has seen, by hash. It does too well on those to be judged by them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ def serialise_notes(texts: Sequence[str], earlier: Path | None = None) -> bytes:
 
 
 def recorded_in(path: Path, texts: Sequence[str]) -> Bools:
-    """All false where there is no such file, as with a model that `notesieve train` didn't make."""
+    """All are false where there is no such file, as with a model that `notesieve train` didn't make."""
     return np.isin(string_keys(texts), _recorded(path))
 
 

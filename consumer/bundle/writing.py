@@ -23,7 +23,7 @@ def write_bundle(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """By renaming, which leaves a running worker the old file that it has mapped."""
+    """It writes by renaming, which leaves a running worker the old file that it has mapped."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(content)

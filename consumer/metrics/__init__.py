@@ -1,4 +1,4 @@
-"""The worker's Prometheus metrics."""
+"""Holds the worker's Prometheus metrics."""
 
 from notesieve.consumer.metrics.catalogue import Metrics
 

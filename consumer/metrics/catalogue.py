@@ -1,4 +1,4 @@
-"""Every metric, in one list. Labels take their values from code, settings or a bundle, never from a note.
+"""Lists every metric. Labels take their values from code, settings or a bundle, never from a note.
 
 A series is created at 0 before it can be counted, since `rate()` can't see the step by which a series first appears.
 """

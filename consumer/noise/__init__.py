@@ -1,1 +1,1 @@
-"""Noise removal: features of the NER's probabilities, and the decision tree that judges an entity by them."""
+"""Removes noise, with features of the NER's probabilities and a decision tree that judges an entity by them."""

@@ -1,4 +1,4 @@
-"""Whether the same string was read the same way elsewhere in its note."""
+"""Tells whether the same string was read the same way elsewhere in its note."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Probability density maps (Jiwani, Jeengar and Dhaka, arXiv 2603.00022).
+"""Works out probability density maps (Jiwani, Jeengar and Dhaka, arXiv 2603.00022).
 
 Around a true entity, related words get small B and I probabilities; around a look-alike they don't. The maps are
 histograms of the other tokens' probabilities, weighted by a Gaussian of their distance from the entity's first token.

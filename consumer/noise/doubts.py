@@ -1,4 +1,4 @@
-"""What counts against an entity, feature by feature, in plain words."""
+"""Says what counts against an entity, feature by feature, in plain words."""
 
 from typing import NamedTuple
 

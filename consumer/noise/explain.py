@@ -1,4 +1,4 @@
-"""Why an entity is weak, in a few plain sentences."""
+"""Says why an entity is weak, in a few plain sentences."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -53,7 +53,7 @@ def explain(label: str, path: Sequence[Comparison], particulars: Iterable[Partic
 
 
 def reasons_for(entity: EntityEvent) -> list[str]:
-    """A weak entity's own reasons, or those of its path where the worker that published it gave none."""
+    """Returns a weak entity's own reasons, or those of its path where the worker that published it gave none."""
     return entity.reasons or explain(entity.label, entity.path or ())
 
 

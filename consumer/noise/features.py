@@ -1,4 +1,4 @@
-"""All the features of a batch's spans, under their readable names."""
+"""Works out all the features of a batch's spans, under their readable names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,5 +46,5 @@ class Featurizer:
 
 
 def matrix(columns: Columns, names: Sequence[str]) -> Floats:
-    """(spans, features) in float32, as scikit-learn's trees compare them."""
+    """Returns shape (spans, features), in float32, as scikit-learn's trees compare them."""
     return np.array([columns[name] for name in names], dtype=np.float32).T

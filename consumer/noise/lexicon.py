@@ -44,7 +44,7 @@ def _keys(digests: Iterable[bytes]) -> Keys:
 
 
 def role_salts(role: Role, labels: Iterable[str]) -> Keys:
-    """XOR-ed into a string's key, gives the key of its count in that role."""
+    """XOR-ed into a string's key, this gives the key of its count in that role."""
     return _salts(role, tuple(labels))
 
 
@@ -55,7 +55,7 @@ def _salts(role: Role, labels: tuple[str, ...]) -> Keys:
 
 @dataclass(frozen=True)
 class History:
-    """What training knew of one string."""
+    """Holds what training knew of one string."""
 
     seen: int
     inside: int  # the times that it was a mention, or part of one

@@ -1,4 +1,4 @@
-"""What is particular about a weak entity: the model's second choice, and what training knew of its string."""
+"""Says what is particular about a weak entity: the model's second choice, and what training knew of its string."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -32,7 +32,7 @@ def particulars(
 def _rivals(
     prediction: Prediction, columns: Columns, span: int, labels: Sequence[str]
 ) -> Iterator[tuple[float, str, str]]:
-    """Every other reading of the span's words, with its probability and its subject."""
+    """Yields every other reading of the span's words, with its probability and its subject."""
     spans = prediction.spans
     tokens = slice(spans.first[span], spans.stop[span])
     by_word = prediction.probabilities[tokens][prediction.chunk.tokens.opens_word[tokens]]
@@ -48,7 +48,7 @@ def _rivals(
 
 
 def _from_history(history: History, label: str) -> str | None:
-    """None where the string's past speaks for the entity."""
+    """Returns None where the string's past speaks for the entity."""
     own = history.as_type.get(label, 0)
     other = max(history.as_type, key=history.as_type.__getitem__, default=label)
     in_longer_names = history.inside - sum(history.as_type.values())

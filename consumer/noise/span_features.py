@@ -1,4 +1,7 @@
-"""Features of the span as a whole. Most wrong entities are nearly right: a word too long or short, or another type."""
+"""Works out features of the span as a whole.
+
+Most wrong entities are nearly right: a word too long or short, or another type.
+"""
 
 from collections.abc import Sequence
 
@@ -11,7 +14,7 @@ from notesieve.consumer.noise.surroundings import Columns
 
 
 def span_words(tokens: Tokens, spans: Spans) -> tuple[Ints, Ints, Ints]:
-    """The first token of every word of every span, the tag that it was given, and the spans' bounds."""
+    """Returns the first token of every word of every span, the tag that it was given, and the spans' bounds."""
     words = np.flatnonzero(tokens.opens_word)
     index, bounds = ranges(np.searchsorted(words, spans.first), np.searchsorted(words, spans.stop))
     tags = 2 * spans.label[row_of(bounds)] + 2
@@ -20,13 +23,16 @@ def span_words(tokens: Tokens, spans: Spans) -> tuple[Ints, Ints, Ints]:
 
 
 def ner_scores(probabilities: Floats, tokens: Tokens, spans: Spans) -> Floats:
-    """The softmax probability of each word's tag, averaged over the span."""
+    """Returns the softmax probability of each word's tag, averaged over the span."""
     words, tags, bounds = span_words(tokens, spans)
     return mean_of_rows(probabilities[words, tags].astype(np.float64), bounds)
 
 
 def neighbour_words(tokens: Tokens, spans: Spans) -> tuple[Ints, Ints]:
-    """The first tokens of the words before and after each span. At a segment's edge, those of the span itself."""
+    """Returns the first tokens of the words before and after each span.
+
+    At a segment's edge, those of the span itself.
+    """
     words = np.flatnonzero(tokens.opens_word)
     before = words[np.maximum(np.searchsorted(words, spans.first) - 1, 0)]
     after = np.where(spans.stop < tokens.bounds[spans.segment + 1], spans.stop, spans.first)

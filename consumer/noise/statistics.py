@@ -1,4 +1,4 @@
-"""The paper's statistics: every operator over every scope. An empty scope gives zeros."""
+"""Works out the paper's statistics: every operator over every scope. An empty scope gives zeros."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ def statistics(around: Surroundings, tokens: Tokens, spans: Spans) -> Columns:
     edges = np.append(np.flatnonzero(tokens.opens_word), len(tokens.ids))
 
     def word_from(token: Ints, words_on: int) -> Ints:
-        """The place where a nearby word opens, held inside the span's row."""
+        """Returns the place where a nearby word opens, held inside the span's row."""
         at: Ints = edges[np.clip(np.searchsorted(edges, token) + words_on, 0, len(edges) - 1)] + around.shift
         return at.clip(around.bounds[:-1], around.bounds[1:])
 

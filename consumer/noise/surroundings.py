@@ -1,4 +1,4 @@
-"""Each span's segment, with its tokens' probabilities as three classes: the span's B, its I, and O for the rest."""
+"""Holds each span's segment, with its probabilities as three classes: the span's B, its I, and O for the rest."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ Columns = dict[str, Floats]  # one value for each span, by the feature's name
 
 @dataclass(frozen=True)
 class Surroundings:
-    """One row of tokens for each span."""
+    """Holds one row of tokens for each span."""
 
     classes: Floats  # (3, tokens of all rows)
     bounds: Ints  # (spans + 1,)

@@ -1,4 +1,4 @@
-"""The decision tree as it is stored and served."""
+"""Holds the decision tree as it is stored and served."""
 
 from collections.abc import Sequence
 
@@ -36,7 +36,7 @@ class Tree(BaseModel, frozen=True, extra="forbid"):
 
 
 class Judge:
-    """A tree laid out as arrays, to walk a whole batch down it a level at a time."""
+    """This is a tree laid out as arrays, to walk a whole batch down it a level at a time."""
 
     def __init__(self, tree: Tree, feature_names: Sequence[str], labels: Sequence[str]) -> None:
         column = {name: index for index, name in enumerate(feature_names)}

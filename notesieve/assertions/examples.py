@@ -1,4 +1,4 @@
-"""Short invented notes that are fitted beside a corpus, so that every plain pattern and every cue has been seen."""
+"""Reads short invented notes that are fitted beside a corpus, so that every plain pattern and cue is seen."""
 
 import re
 from collections.abc import Iterator

@@ -73,7 +73,7 @@ def _rows(note: AnnotatedNote, rules: Rules, reader: Reader, weight: float) -> I
 
 
 def _fit(rows: Sequence[_Row], features: Sequence[Feature]) -> np.ndarray:
-    """Shape (features, 3): each feature's weight for absent, possible and family, against present."""
+    """Returns shape (features, 3): each feature's weight for absent, possible and family, against present."""
     column_of = {feature: column for column, feature in enumerate(features)}
     by_row = [[column_of[feature] for feature in row.features if feature in column_of] for row in rows]
     columns = np.concatenate(by_row)

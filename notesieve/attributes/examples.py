@@ -1,4 +1,4 @@
-"""Short invented notes that are fitted beside a corpus: the layouts and the wordings that it is short of."""
+"""Reads short invented notes that are fitted beside a corpus: the layouts and the wordings that it is short of."""
 
 import re
 from collections.abc import Iterator

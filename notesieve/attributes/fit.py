@@ -45,7 +45,7 @@ def fit_weights(notes: Iterable[AnnotatedNote]) -> Weights:
 
 
 def _cases(notes: Sequence[AnnotatedNote]) -> Iterator[tuple[str, Case]]:
-    """Every link that the annotator would weigh, with the sections and the assertions that it would be given."""
+    """Yields every link that the annotator would weigh, with the sections and the assertions that it would be given."""
     rules = load_rules(None)
     sections, assertions, tokenizer = Sections(rules), Assertions(rules), Tokenizer(Lexicon.load())
     numbers = count()
@@ -94,7 +94,7 @@ def _fit(cases: Sequence[Case], leaning: float) -> dict[str, int]:
 
 
 def _matrix(cases: Sequence[Case], names: Sequence[str]) -> csr_array:
-    """How often each case has each feature: cases × names."""
+    """Returns how often each case has each feature, in shape (cases, names)."""
     column_of = {name: column for column, name in enumerate(names)}
     rows = [[column_of[feature] for feature in case.features if feature in column_of] for case in cases]
     indices = np.array([column for row in rows for column in row], dtype=np.int32)

@@ -7,7 +7,7 @@ from notesieve.shared.events import EntityEvent, Verdict
 
 
 class Entity(NamedTuple):
-    """What counts in a comparison. Ids and probabilities differ with any new bundle, and so don't."""
+    """This is what counts in a comparison. Ids and probabilities differ with any new bundle, and so don't."""
 
     label: str
     start: int

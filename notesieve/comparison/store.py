@@ -21,7 +21,7 @@ Side = Literal["before", "after"]
 
 @dataclass(frozen=True, slots=True)
 class Half:
-    """What a comparison needs of one verdict's event."""
+    """This is what a comparison needs of one verdict's event."""
 
     result_id: str
     bundle: str
@@ -38,7 +38,7 @@ _HALF = TypeAdapter(Half)
 
 @dataclass(slots=True)
 class Reading:
-    """What one run held, beside its results."""
+    """This is what one run held, beside its results."""
 
     verdicts: set[Verdict] = field(default_factory=set)
     foreign: int = 0  # records that are no result events

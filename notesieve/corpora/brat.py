@@ -1,4 +1,4 @@
-"""brat standoff: NAME.txt holds a note, and NAME.ann its annotations."""
+"""Reads brat standoff, in which NAME.txt holds a note, and NAME.ann its annotations."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""CoNLL: a token a line, with its tag in the last column, and a blank line after each sentence."""
+"""Reads CoNLL: a token a line, with its tag in the last column, and a blank line after each sentence."""
 
 import re
 from collections.abc import Iterator, Sequence

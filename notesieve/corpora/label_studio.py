@@ -1,4 +1,4 @@
-"""Label Studio's exports. JSON has an object for each task, and JSON-MIN one for each annotation.
+"""Reads Label Studio's exports. JSON has an object for each task, and JSON-MIN one for each annotation.
 
 Only what a person submitted is read: never a task's predictions, nor its drafts.
 """
@@ -42,7 +42,7 @@ class _Annotation(BaseModel):
 
     @property
     def objection(self) -> Caveat | None:
-        """Why this annotation doesn't count, if it doesn't."""
+        """Returns why this annotation doesn't count, if it doesn't."""
         if self.was_cancelled or self.last_action == "rejected":
             return Caveat.SKIPPED
         # The action "Create annotations from predictions" copies them, and nobody opens the task.
@@ -60,7 +60,7 @@ class _Exported(BaseModel):
 
 @dataclass(frozen=True)
 class Task:
-    """A note as one export gives it."""
+    """This is a note as one export gives it."""
 
     note_id: str
     source: str

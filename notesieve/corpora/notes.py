@@ -1,4 +1,4 @@
-"""Annotated notes, whatever format they came in."""
+"""Holds annotated notes, whatever format they came in."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""PubTator: `ID|t|title`, `ID|a|abstract`, then a tab-separated line for each mention or relation."""
+"""Reads PubTator: `ID|t|title`, `ID|a|abstract`, then a tab-separated line for each mention or relation."""
 
 import re
 from collections.abc import Iterator

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 class Irregularity(Enum):
-    """What was amiss with a span, and what was done about it."""
+    """Says what was amiss with a span, and what was done about it."""
 
     OVERLAPPING = "overlapping another, left out"
     DUPLICATE = "given twice, counted once"
@@ -20,7 +20,7 @@ class Irregularity(Enum):
 
 
 class Caveat(Enum):
-    """What a user should know of a note that comes from a labelling tool."""
+    """Says what a user should know of a note that comes from a labelling tool."""
 
     UNSUBMITTED = "tasks that nobody has submitted, left out"
     SKIPPED = "tasks that were skipped or rejected, left out"

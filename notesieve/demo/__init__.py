@@ -1,4 +1,4 @@
-"""Producer, worker and subscriber in one process, shown note by note."""
+"""Runs a producer, a worker and a subscriber in one process, and shows them note by note."""
 
 from pathlib import Path
 

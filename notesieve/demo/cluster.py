@@ -1,4 +1,4 @@
-"""Where the demo runs: on librdkafka's built-in broker, or in topics of its own on the user's cluster."""
+"""Decides where the demo runs: on librdkafka's built-in broker, or in topics of its own on the user's cluster."""
 
 import uuid
 from collections.abc import Iterator

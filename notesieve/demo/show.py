@@ -1,4 +1,4 @@
-"""The demo from start to finish."""
+"""Runs the demo from start to finish."""
 
 from contextlib import ExitStack, closing
 

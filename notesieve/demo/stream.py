@@ -23,7 +23,7 @@ class NoteFailed(NotesieveError):
 
 
 def await_partitions(thread: WorkerThread) -> None:
-    """Until the worker has joined its group, so that the first note's latency is not that of the joining."""
+    """Waits until the worker has joined its group, so that the first note's latency is not that of the joining."""
     registry = thread.worker.metrics.registry
     check = _watchdog(thread, "the worker to join its group")
     while not registry.get_sample_value("notesieve_rebalances_total", {"kind": "assigned"}):
@@ -34,7 +34,7 @@ def await_partitions(thread: WorkerThread) -> None:
 def round_trip(
     note: Note, publisher: Publisher, thread: WorkerThread, subscriber: Subscriber
 ) -> Iterator[list[ResultEvent]]:
-    """The note's result, and the retraction of any that it replaces.
+    """Yields the note's result, and the retraction of any that it replaces.
 
     One note at a time keeps them in order, and keeps the built-in broker from overflowing.
     """
@@ -58,7 +58,7 @@ def round_trip(
 
 
 def _watchdog(thread: WorkerThread, awaited: str) -> Callable[[], None]:
-    """A check that raises once the worker has failed, or the wait has lasted too long."""
+    """Returns a check that raises once the worker has failed, or the wait has lasted too long."""
     seconds = thread.worker.settings.batch_timeout
     deadline = time.monotonic() + seconds
 

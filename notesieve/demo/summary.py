@@ -1,4 +1,4 @@
-"""The demo's closing figures, all read from the worker's Prometheus metrics."""
+"""Shows the demo's closing figures, all read from the worker's Prometheus metrics."""
 
 from prometheus_client import CollectorRegistry
 from rich import box

@@ -1,1 +1,1 @@
-"""How `demo`, `extract` and `tail` show results, to people and to programs."""
+"""Decides how `demo`, `extract` and `tail` show results, to people and to programs."""

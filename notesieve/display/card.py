@@ -1,4 +1,4 @@
-"""One result as a card: the note with its entities coloured, the strong ones by type, and why each weak one is weak."""
+"""Shows a result as a card: the note with coloured entities, the strong ones by type, and why each weak one is weak."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

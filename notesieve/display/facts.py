@@ -1,4 +1,4 @@
-"""An entity's values and concepts, and a note's summary, in as few words as a reader needs."""
+"""Gives an entity's values and concepts, and a note's summary, in as few words as a reader needs."""
 
 from collections.abc import Iterator
 
@@ -9,14 +9,14 @@ _NAMED = {"grade": "grade", "gleason": "Gleason", "group": "stage"}
 
 
 def values_of(entity: EntityEvent) -> list[str]:
-    """The values that the entity's own words don't already show."""
+    """Returns the values that the entity's own words don't already show."""
     own = entity.text.lower()
     shown = (_shown(attribute) for attribute in entity.attributes if attribute.value.lower() not in own)
     return list(dict.fromkeys(shown))
 
 
 def concept_of(entity: EntityEvent) -> str:
-    """The name of its concept in the first system, unless that only repeats it, and its morphology code."""
+    """Returns the name of its concept in the first system, unless that only repeats it, and its morphology code."""
     named = [concept for concept in entity.concepts if concept.name]
     name = " + ".join(str(concept.name) for concept in named if concept.system == named[0].system)
     codes = [concept.code for concept in entity.concepts if concept.system == "ICD-O-3"]

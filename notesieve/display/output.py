@@ -51,5 +51,5 @@ def warn(message: str) -> None:
 
 
 def printable(line: str) -> str:
-    """So that a file's name, or a record's content, can't play with the terminal."""
+    """Replaces what is not printable, so that a file's name, or a record's content, can't play with the terminal."""
     return "".join(character if character.isprintable() else "\ufffd" for character in line)

@@ -1,4 +1,4 @@
-"""Colours, and users' text made harmless to a terminal."""
+"""Holds the colours, and makes users' text harmless to a terminal."""
 
 import re
 import zlib

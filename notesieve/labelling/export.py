@@ -1,4 +1,4 @@
-"""From a user's files to a folder that a labelling tool opens."""
+"""Turns a user's files into a folder that a labelling tool opens."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ _FLATTERY = (
 
 @dataclass(frozen=True)
 class Request:
-    """What the user asked for."""
+    """This is what the user asked for."""
 
     count: int
     tool: str

@@ -26,7 +26,7 @@ _RECORD = TypeAdapter(dict[str, _Drawn])  # by the note's name in the sample
 
 @dataclass(frozen=True)
 class Earlier:
-    """The notes of earlier samples, with their patients and texts."""
+    """Holds the notes of earlier samples, with their patients and texts."""
 
     identities: frozenset[Identity]
     patients: frozenset[str]  # of any source, as a hospital's systems mostly share them

@@ -1,4 +1,4 @@
-"""What is handed to a labelling tool, whichever it is."""
+"""Holds what is handed to a labelling tool, whichever it is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _AS_SPACES = str.maketrans("\0\ufeff", "  ")
 
 @dataclass(frozen=True)
 class Sheet:
-    """One note, with the entities that are filled in."""
+    """This is one note, with the entities that are filled in."""
 
     name: str  # ours, and safe as a file's name
     note: Note

@@ -40,7 +40,7 @@ class Cursor:
 
     @property
     def position(self) -> Position:
-        """The position to store with `events`."""
+        """Returns the position to store with `events`."""
         waiting = self._to_read_again.union(*(each.offsets for each in self._unfinished.values()))
         return Position(self._next_offset, tuple(sorted(waiting)))
 

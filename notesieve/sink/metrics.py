@@ -1,4 +1,4 @@
-"""The sink's metrics, and its answers to /healthz and /readyz."""
+"""Holds the sink's metrics, and its answers to /healthz and /readyz."""
 
 import time
 from typing import get_args

@@ -1,4 +1,4 @@
-"""How far each partition has been read. It is written with the rows, and only by the sink that last claimed it."""
+"""Says how far each partition has been read. It is written with the rows, and only by the sink that last claimed it."""
 
 import json
 from collections.abc import Mapping

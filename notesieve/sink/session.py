@@ -1,4 +1,4 @@
-"""One membership of the sinks' group: claim partitions, read a batch, and store it with its positions.
+"""A session is one membership of the sinks' group. It claims partitions, and stores each batch with its positions.
 
 Kafka only shares out the partitions. Where to read, and who may write, is settled in the database. So after any failure
 a session is simply dropped, and the next one starts from what the database holds.
@@ -31,7 +31,7 @@ _STRATEGY = "partition.assignment.strategy"
 
 
 class Session:
-    """Close it."""
+    """Close a session when it is done, so that it leaves its group."""
 
     def __init__(self, settings: Settings, group: str, database: Database, metrics: Metrics, health: Health) -> None:
         self._settings = settings
@@ -102,7 +102,7 @@ class Session:
         self._check_due = time.monotonic() + _IDLE_CHECK_SECONDS
 
     def _await_topics(self) -> bool:
-        """Is asked between reading and storing, so no position is from another topic. Returns False on a stop."""
+        """It is asked between reading and storing, so no position is from another topic. It returns False on a stop."""
         while not all(topic_id.confirm() for topic_id in self._topic_ids.values()):
             if self._health.stopping:
                 return False
@@ -127,7 +127,10 @@ class Session:
             log.info("partitions_assigned", partitions=partitions)
 
     def _revoked(self, _consumer: Consumer, revoked: list[TopicPartition]) -> None:
-        """Is called for lost partitions too. What was read from them and not stored, their next owner reads again."""
+        """It is called for lost partitions too.
+
+        What was read from them and not stored, their next owner reads again.
+        """
         partitions = sorted((each.topic, each.partition) for each in revoked)
         for topic, number in partitions:
             self._cursors.pop((topic, number), None)

@@ -1,4 +1,4 @@
-"""The tables, which are the same in SQLite and PostgreSQL. docs/sink.md describes each column.
+"""Defines the tables, which are the same in SQLite and PostgreSQL. docs/sink.md describes each column.
 
 They have no foreign keys: the strong and the weak topic are read in no fixed order, and only the strong event writes a
 note's row.

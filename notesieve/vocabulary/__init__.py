@@ -1,1 +1,1 @@
-"""Building a site's vocabulary, and scoring concepts."""
+"""Builds a site's vocabulary, and scores concepts."""

@@ -1,4 +1,4 @@
-"""A site's names, from a CSV file or from a download of OMOP's Athena."""
+"""Reads a site's names, from a CSV file or from a download of OMOP's Athena."""
 
 import csv
 import zipfile

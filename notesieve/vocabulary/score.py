@@ -26,7 +26,7 @@ class ConceptScore:
 
     @property
     def recall(self) -> float:
-        """The share that is right, which papers call the accuracy of the top choice."""
+        """Returns the share that is right, which papers call the accuracy of the top choice."""
         return self.right / self.labelled if self.labelled else 0.0
 
 

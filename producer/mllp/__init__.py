@@ -1,1 +1,1 @@
-"""An MLLP listener: HL7 v2 over TCP, acknowledged once Kafka has the notes."""
+"""Listens for HL7 v2 over MLLP, and acknowledges a message once Kafka has its notes."""

@@ -86,7 +86,7 @@ def _acknowledgement(header: Segment, code: str, cause: str, *, enhanced: bool =
 
 
 def _header(message: bytes) -> Segment:
-    """The first MSH, which in a batch comes after FHS and BHS."""
+    """Returns the first MSH, which in a batch comes after FHS and BHS."""
     for _, text in split_messages([message[:HEAD_BYTES].decode("latin-1")]):
         try:
             return parse_header(str(text))

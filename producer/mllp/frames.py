@@ -1,4 +1,4 @@
-"""MLLP's framing: a message between a vertical tab and a file separator."""
+"""Reads MLLP's framing: a message between a vertical tab and a file separator."""
 
 import socket
 import time
@@ -21,7 +21,7 @@ def frame(message: bytes) -> bytes:
 
 
 def read_frames(connection: socket.socket, max_bytes: int, idle_seconds: float) -> Iterator[bytes]:
-    """Each whole message, until the peer closes. One that is cut short is dropped: unanswered, it will come again.
+    """Yields each whole message, until the peer closes. One cut short is dropped, and will be sent again.
 
     Raises TimeoutError after `idle_seconds` with no message begun, or with one begun and not finished.
     """

@@ -28,7 +28,7 @@ class Limits:
 
 
 def parse_address(address: str) -> tuple[str, int]:
-    """HOST:PORT, or a port alone for loopback."""
+    """Takes HOST:PORT, or a port alone for loopback."""
     host, _, port = address.rpartition(":")
     if not (port.isdecimal() and len(port) <= 5 and int(port) <= 65_535):
         raise ConfigError("--mllp takes HOST:PORT, or PORT to listen on loopback")

@@ -1,4 +1,4 @@
-"""Avro's binary encoding: our events out, and any schema's records in."""
+"""Writes our events in Avro's binary encoding, and reads the records of any schema."""
 
 import io
 import json
@@ -36,7 +36,7 @@ class AvroEncoder:
 
 
 class AvroSchema:
-    """A schema from the registry. `references` are those that it refers to, each after those that it needs."""
+    """This is a schema from the registry. `references` are those that it refers to, each after those that it needs."""
 
     def __init__(self, text: str, references: Iterable[str] = ()) -> None:
         named: dict[str, Any] = {}

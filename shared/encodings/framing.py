@@ -26,7 +26,7 @@ class Undecodable(NotesieveError):
 
 
 class WriterSchema(Protocol):
-    """The schema that a record names."""
+    """This is the schema that a record names."""
 
     @property
     def name(self) -> str | None: ...

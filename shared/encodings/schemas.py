@@ -1,4 +1,4 @@
-"""The Avro schema of each event, made from its model, and the way between an event and a record of that schema.
+"""Makes each event's Avro schema from its model, and converts between an event and a record of that schema.
 
 Two kinds of value are text in Avro. A time is ISO 8601, as Avro's timestamps keep neither an offset nor the lack of
 one. `metadata` is JSON, as it may have any shape. A choice among words is a string too, so that one can be added.

@@ -1,4 +1,4 @@
-"""Notes from Avro records, of our schema or of a site's own."""
+"""Reads notes from Avro records, of our schema or of a site's own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Notes from C-CDA documents."""
+"""Reads notes from C-CDA documents."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Text from a feed's bytes: a head by which to tell its format, and chunks, as it may be too large to decode whole."""
+"""Decodes a feed's head, by which to tell its format, and then chunks, as it may be too large to decode whole."""
 
 import codecs
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Notes from rows and JSON objects whose fields are named and spelt as their authors pleased."""
+"""Reads notes from rows and JSON objects whose fields are named and spelt as their authors pleased."""
 
 import json
 import math
@@ -26,7 +26,7 @@ _WHOLE = re.compile(r"(?![1-9]\d{0,2}[.,]000$)(\d{1,15})[.,]0+")
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """What the user may tell us about their files."""
+    """This is what the user may tell us about their files."""
 
     id_column: str | None = None
     text_column: str | None = None
@@ -44,7 +44,7 @@ _SPELLINGS = {field: [fold(name) for name in (field, *_ALIASES.get(field, ()))] 
 
 
 def find_columns(names: Iterable[str], options: ReadOptions) -> dict[str, str]:
-    """For each of a note's fields that is among `names`, the name that it goes by."""
+    """Returns, for each of a note's fields that is among `names`, the name that it goes by."""
     folded: dict[str, str] = {}
     for name in names:
         if fold(name) not in folded or name in _SPELLINGS:

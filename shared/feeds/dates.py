@@ -1,4 +1,4 @@
-"""Dates as people and spreadsheets spell them."""
+"""Reads dates as people and spreadsheets spell them."""
 
 import re
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,4 @@
-"""One file or pipe, in any format, read as a stream."""
+"""Reads one file or pipe, in any format, as a stream."""
 
 import gzip
 import zlib
@@ -34,7 +34,7 @@ _OPENING_LINES = 4  # where its name doesn't tell, these show that a text is a t
 
 
 def read_file(stream: BufferedReader, path: PurePath, note_id: str | None, options: ReadOptions) -> Iterator[Outcome]:
-    """The file's notes in order. `note_id` is for a bare document, which has none of its own."""
+    """Yields the file's notes in order. `note_id` is for a bare document, which has none of its own."""
     suffix = PurePath(path.name.lower().removesuffix(".gz")).suffix
     outcome = None
     try:
@@ -98,7 +98,7 @@ def _read_document(data: bytes, content_type: str, note_id: str | None) -> Itera
 
 
 def _read_head(stream: BufferedIOBase) -> bytes:
-    """Enough to tell the format. A pipe of JSON Lines is not kept waiting for more than its first line."""
+    """Returns enough to tell the format. A pipe of JSON Lines is not kept waiting for more than its first line."""
     head = b""
     while len(head) < HEAD_BYTES and (more := stream.read1(HEAD_BYTES - len(head))):
         head += more
@@ -108,7 +108,7 @@ def _read_head(stream: BufferedIOBase) -> bytes:
 
 
 def _after_bad_line(head: str) -> Format | None:
-    """The format of a feed that starts with a title, a comment or a damaged line."""
+    """Returns the format of a feed that starts with a title, a comment or a damaged line."""
     lines = head.splitlines()[1:_OPENING_LINES]
     return next((found for line in lines if (found := detect(line)) == "hl7" or line.startswith('{"')), None)
 

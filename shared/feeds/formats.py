@@ -30,7 +30,7 @@ def detect(head: str) -> Format | None:
 
 
 def read_json(values: Iterable[Located], read_note: NoteReader, feed: str | None) -> Iterator[Outcome]:
-    """FHIR resources, and whatever `read_note` makes of other objects."""
+    """Yields FHIR resources, and whatever `read_note` makes of other objects."""
     for line, value in values:
         outcomes: Iterable[Outcome]
         if isinstance(value, FeedError):

@@ -1,4 +1,4 @@
-"""The relations between notes that only a note's forerunners can settle.
+"""Follows the relations between notes that only a note's forerunners can settle.
 
 A feed may name the note that it replaces by an identifier or a version set instead of its id. Readers see one message
 at a time, so they leave such names in the note's metadata, and a `History` joins them up.
@@ -20,7 +20,7 @@ Value = TypeVar("Value")
 
 
 class Recent(OrderedDict[Key, Value]):
-    """A dictionary that forgets what was set longest ago, so that an endless feed takes bounded memory."""
+    """This is a dictionary that forgets what was set longest ago, so that an endless feed takes bounded memory."""
 
     def __setitem__(self, key: Key, value: Value) -> None:
         super().__setitem__(key, value)
@@ -35,7 +35,7 @@ class _Seen(NamedTuple):
 
 
 class History:
-    """What one process remembers of the notes that it has read. It holds no text.
+    """This is what one process remembers of the notes that it has read. It holds no text.
 
     Reading notes again, as a worker does after an aborted transaction, leaves the same notes standing.
     """

@@ -1,4 +1,4 @@
-"""The values in a stream of JSON: one a line, one after another, or the items of an array."""
+"""Reads the values in a stream of JSON: one a line, one after another, or the items of an array."""
 
 import json
 import re
@@ -38,7 +38,7 @@ def consecutive_values(chunks: Iterable[str]) -> Iterator[Located]:
 
 
 def single_object(text: str) -> list[Located]:
-    """The common case at full speed: one object, or else nothing, for `json_values` to make sense of."""
+    """Reads the common case at full speed: one object, or else nothing, for `json_values` to make sense of."""
     try:
         value = _DECODER.decode(text)
     except (ValueError, RecursionError):

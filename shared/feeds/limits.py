@@ -1,4 +1,4 @@
-"""The readers' limits. Those on a note itself are in `notesieve.shared.events`."""
+"""Holds the readers' limits. Those on a note itself are in `notesieve.shared.events`."""
 
 from notesieve.shared.events import MAX_NOTE_CHARACTERS
 from notesieve.shared.feeds.outcomes import FeedError

@@ -7,7 +7,7 @@ from notesieve.shared.feeds.limits import MAX_RECORD_BYTES
 
 
 def split_lines(chunks: Iterable[str]) -> Iterator[str | None]:
-    """Each line with its CR, LF or CRLF. A line past the limit on records is dropped, and stands as None."""
+    """Yields each line with its CR, LF or CRLF. A line past the limit on records is dropped, and stands as None."""
     newlines = io.IncrementalNewlineDecoder(None, translate=False)  # holds back a CR that may be half of a CRLF
     held: list[str] = []
     size = 0

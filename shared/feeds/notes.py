@@ -1,4 +1,4 @@
-"""The one place where a reader's fields become a note."""
+"""This is the one place where a reader's fields become a note."""
 
 import hashlib
 import re
@@ -30,7 +30,7 @@ def make_note(fields: Mapping[str, object]) -> Note | Unreadable:
 
 
 def stand_in_id(content: str) -> str:
-    """For a note that comes with no id: the same when it comes again, and never another note's."""
+    """Makes an id for a note that has none. It is the same when the note comes again, and never another note's."""
     return f"sha256-{hashlib.sha256(content.encode(errors='replace')).hexdigest()[:20]}"
 
 
@@ -41,7 +41,10 @@ def is_social_security(*labels: str) -> bool:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Draft:
-    """What HL7, FHIR or CDA says about a note, apart from its text. An empty string stands for a missing value."""
+    """This is what HL7, FHIR or CDA says about a note, apart from its text.
+
+    An empty string stands for a missing value.
+    """
 
     source: str
     note_id: str
@@ -55,7 +58,7 @@ class Draft:
     metadata: Metadata
 
     def outcomes(self, text: str, fault: FeedError | None = None) -> Iterator[Outcome]:
-        """The note, the retractions that it implies, and the fault that kept any of its text from us."""
+        """Yields the note, the retractions that it implies, and the fault that kept any of its text from us."""
         retracted = self.status == "retracted"
         has_text = bool(text.strip()) and not retracted
         parents = [parent for parent in self.replaces if parent[1] and parent != (self.source, self.note_id)]

@@ -1,4 +1,4 @@
-"""What reading gives: a note, a message that rightly has none, or a fault."""
+"""Names what reading gives: a note, a message that rightly has none, or a fault."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -30,14 +30,14 @@ Reason = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """Rightly no note: a numeric lab, an admission, a Patient resource."""
+    """The message rightly has no note, as with a numeric lab, an admission or a Patient resource."""
 
     reason: SkipReason
 
 
 @dataclass(frozen=True, slots=True)
 class Unreadable:
-    """A note that can't be read. `message` holds none of the input, so it is safe to log."""
+    """This is a note that can't be read. `message` holds none of the input, so it is safe to log."""
 
     reason: Reason
     message: str
@@ -50,7 +50,7 @@ Outcome = Note | Skipped | Unreadable
 
 
 class FeedError(NotesieveError):
-    """Raised inside a reader, and turned into `Unreadable` where it is known which note it costs."""
+    """A reader raises this, and it becomes an `Unreadable` where it is known which note it costs."""
 
     def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(message)
@@ -66,5 +66,5 @@ def at_line(outcome: Outcome, line: int) -> Outcome:
 
 
 def _name(value: object) -> str | None:
-    """An id from bad input, made fit for a dead letter."""
+    """Returns an id from bad input, made fit for a dead letter."""
     return (encodable(str(value)[:MAX_NAME_CHARACTERS]) or None) if isinstance(value, str | int) else None

@@ -1,4 +1,4 @@
-"""One Kafka record, in any format."""
+"""Reads one Kafka record, in any format."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ from notesieve.shared.feeds.outcomes import FeedError, Outcome, Skipped, Unreada
 
 
 def decode_record(data: bytes | None, feed: str | None = None, avro: AvroNotes | None = None) -> Iterator[Outcome]:
-    """The record's notes in order. It gives at least one outcome, and never raises on bad input.
+    """Yields the record's notes in order. It gives at least one outcome, and never raises on bad input.
 
     `feed` names the source of FHIR resources, and of HL7 and CDA that name none. What `avro` raises in looking up a
     schema is passed on, since the record is not to blame.

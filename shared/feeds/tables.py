@@ -1,4 +1,4 @@
-"""Notes from CSV, its kin and Excel's sheets, under a header that may stand below a title."""
+"""Reads notes from CSV, its kin and Excel's sheets, under a header that may stand below a title."""
 
 import csv
 import io
@@ -25,7 +25,7 @@ class Header:
 
 
 def find_header(head: str, options: ReadOptions, within_lines: int) -> Header | None:
-    """The first line that names an id column and a text column."""
+    """Returns the first line that names an id column and a text column."""
     for number, line in enumerate(islice(io.StringIO(head, newline=""), within_lines), 1):
         for delimiter, names in splittings(line):
             if header := _as_header(number, names, options):
@@ -90,7 +90,7 @@ def read_table(header: Header, chunks: Iterable[str], options: ReadOptions) -> I
 
 
 def _is_filler(cells: list[str], header: Header) -> bool:
-    """An empty row, a Markdown fence, or the header again where files were joined."""
+    """Returns whether this is an empty row, a Markdown fence, or the header again where files were joined."""
     is_header = all(fold(cell) == fold(name) for cell, name in zip(cells, header.names, strict=False))
     return is_header or not any(map(str.strip, cells)) or cells == ["```"]
 
@@ -111,7 +111,10 @@ def _read_row(cells: list[str], header: Header, options: ReadOptions) -> Outcome
 
 
 def _rows(lines: Iterator[_Line], header: Header) -> Iterator[tuple[int, list[str] | FeedError]]:
-    """Each row with its first line's number. A quote left open costs its own line, and not the rows it swallows."""
+    """Yields each row with its first line's number.
+
+    A quote left open costs its own line, and not the rows it swallows.
+    """
     csv.field_size_limit(MAX_RECORD_BYTES)
     again: list[_Line] = []  # a stack of lines to read once more
     taken: list[_Line] = []

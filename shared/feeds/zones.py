@@ -1,4 +1,4 @@
-"""The time zone at the end of a written date, whether an offset or a name."""
+"""Reads the time zone at the end of a written date, whether an offset or a name."""
 
 import re
 from datetime import timedelta, timezone, tzinfo

@@ -1,4 +1,4 @@
-"""What the words around an entity say about it, as the features that the weights weigh.
+"""Gathers what the words around an entity say about it, as the features that the weights weigh.
 
 A "kind" is a cue's letter in the sentence's shape, "marks" are the punctuation and entities there, and the "list" is
 the run of entities that one stands in. Sites have stored weights under these names, so a feature never changes its
@@ -38,7 +38,7 @@ class Evidence(NamedTuple):
 
 
 class _Side(NamedTuple):
-    """What stands on one side of an entity."""
+    """This is what stands on one side of an entity."""
 
     kind: str  # of the nearest cue
     cue: str

@@ -1,4 +1,4 @@
-"""A site's own rules. Where one applies it decides, whatever the weights say."""
+"""Follows a site's own rules. Where one applies it decides, whatever the weights say."""
 
 import re
 from bisect import bisect_right
@@ -34,7 +34,7 @@ class Overrides:
         self._pattern = re.compile("|".join(map(_pattern_of, longest_first)))
 
     def decide(self, lower: str, sentence: Sentence) -> Iterator[Assertion | None]:
-        """For each span, what the nearest phrase in its clause says, else what its section says."""
+        """Yields, for each span, what the nearest phrase in its clause says, or else what its section says."""
         text = f"{sentence.lead} {lower[sentence.start : sentence.end]}"
         shift = sentence.start - len(sentence.lead) - 1
         hits = [_Hit(hit.start() + shift, hit.end() + shift, _spaced(hit[0])) for hit in self._pattern.finditer(text)]

@@ -1,4 +1,4 @@
-"""A sentence as a row of words, in which each cue and each entity is a single word."""
+"""Reads a sentence as a row of words, in which each cue and each entity is a single word."""
 
 import re
 import unicodedata
@@ -104,12 +104,12 @@ class Reader:
 
 
 def _words_in(lower: str, start: int, end: int) -> list[str]:
-    """The words as their writer meant them, with no ligature and no hyphen from a line's end."""
+    """Returns the words as their writer meant them, with no ligature and no hyphen from a line's end."""
     return find_words(_NOISE.sub("", unicodedata.normalize("NFKC", lower[start:end])))
 
 
 def _peeled(name: list[str], negators: frozenset[str]) -> tuple[list[str], list[str], list[str]]:
-    """A name apart from a negation at its edge: "no rash", "with no rash", "gout with no"."""
+    """Returns a name apart from a negation at its edge: "no rash", "with no rash", "gout with no"."""
     lead = 2 if name[0] in ("with", "and") else 1
     if len(name) > lead and name[lead - 1] in negators:
         return name[:lead], name[lead:], []

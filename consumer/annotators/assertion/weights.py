@@ -1,4 +1,4 @@
-"""The linear model that weighs an entity's evidence."""
+"""Holds the linear model that weighs an entity's evidence."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -46,7 +46,7 @@ class Weights:
         self._scores += self._scores[[self._column_of.pop(EVERY_LABEL)]]
 
     def decide(self, of_note: Iterable[Evidence]) -> list[Assertion]:
-        """For each entity, the assertion to which its features add the most."""
+        """Returns, for each entity, the assertion to which its features add the most."""
         rest = iter(of_note)
         assertions: list[Assertion] = []
         while decided := self._decide(islice(rest, _AT_ONCE)):

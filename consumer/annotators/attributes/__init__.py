@@ -1,4 +1,4 @@
-"""What a note states of an entity: a result, a dose, a side, a stage.
+"""Finds what a note states of an entity: a result, a dose, a side, a stage.
 
 note → tokens, some of them candidates (lexicon, senses) → links to entities (forms, features, status) → weights
 Stages and grades need no linking, since their own text holds their values (staging).
@@ -56,7 +56,7 @@ class Attributes:
             yield _in_order(attributes) if len(attributes) > 1 else tuple(attributes)
 
     def _chosen(self, tokens: Tokens, links: Iterable[Link]) -> list[Link]:
-        """The links that are likely enough, the likeliest first."""
+        """Returns the links that are likely enough, the likeliest first."""
         scored = [(logit, link) for link in links if (logit := self._weights.logit(link)) > -_LEAD]
         scored.sort(key=itemgetter(0), reverse=True)
         return [
@@ -86,7 +86,7 @@ def _in_cells(tokens: Tokens, cells: Sequence[int]) -> list[Link]:
 
 
 def _wins(logit: float, link: Link, scored: Sequence[tuple[float, Link]]) -> bool:
-    """Whether a link is the likeliest of its name, and well ahead of any that contradicts it."""
+    """Returns whether a link is the likeliest of its name, and well ahead of any that contradicts it."""
     if len(scored) == 1:
         return True
     (_, best), *others = [each for each in scored if each[1].name == link.name]

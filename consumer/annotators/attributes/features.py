@@ -24,7 +24,7 @@ HOLDS = {side: cache(f"{side} holds {{}}".format) for side in "<>"}
 
 
 class Subject(NamedTuple):
-    """An entity among the tokens. One that stands in a list is read from the list's ends."""
+    """This is an entity among the tokens. One that stands in a list is read from the list's ends."""
 
     entity: Entity
     at: int
@@ -76,7 +76,7 @@ def of_pair(tokens: Tokens, subject: Subject, token: int, value: str, rank: int,
 
 
 def of_result(tokens: Tokens, subject: Subject, token: int, value: str) -> list[str]:
-    """What else the clause says: a denial, a delay or a verdict can overrule a word such as "mutation"."""
+    """Returns what else the clause says: a denial, a delay or a verdict can overrule a word such as "mutation"."""
     _, words, symbols, readings, _ = tokens
     start, end = min(subject.first, token), max(subject.last, token)
     kind = f"{'>' if token > subject.at else '<'} {symbols[token]} {value}"
@@ -118,7 +118,7 @@ def of_rival(tokens: Tokens, edge: int, candidates: Sequence[int]) -> str:
 
 
 def _place(symbols: str, at: int, near: int, far: int) -> str:
-    """Where an entity stands in its list, whose end `near` faces the candidate."""
+    """Returns where an entity stands in its list, whose end `near` faces the candidate."""
     if near == at:
         return "alone" if near == far else "edge"
     if abs(near - at) < 4 and symbols[min(at, near) + 1 : max(at, near) + 1] in _SECOND_NAMES:
@@ -132,7 +132,7 @@ def _distance(tokens: int) -> str:
 
 @lru_cache(8192)
 def _path(side: str, label: str, place: str, between: str) -> tuple[str, str, Sequence[str]]:
-    """The shape of what lies between an entity and a candidate, the kind of thing it crosses, and its features."""
+    """Returns the shape of what lies between an entity and a candidate, what it crosses, and its features."""
     shape = _WORDS.sub("w", between.translate(_NUMBERS))
     path = shape if len(shape) <= _LONGEST_SHAPE else "long"
     breaks = min(between.count(LINE) + between.count("."), 3)

@@ -27,7 +27,7 @@ _CELL_OF_VALUE = re.compile(r"[nbgq%vdso][h*]?|(?<=\t)[-+](?=[\t\n])")
 
 
 def unticked(tokens: Tokens) -> set[int]:
-    """The tokens of the options that a form prints and nobody chose."""
+    """Returns the tokens of the options that a form prints and nobody chose."""
     passed_over: set[int] = set()
     if UNTICKED in tokens.symbols:
         for line in _LINE_OF_BOXES.finditer(tokens.symbols):
@@ -40,7 +40,7 @@ def unticked(tokens: Tokens) -> set[int]:
 
 
 def legends(tokens: Tokens) -> set[int]:
-    """The tokens that explain a scale, as in `Negative <1%, Positive >=1%`."""
+    """Returns the tokens that explain a scale, as in `Negative <1%, Positive >=1%`."""
     explained = {at for found in _LEGEND.finditer(tokens.symbols) for at in range(*found.span())}
     for scale in _SCALE.finditer(tokens.symbols):
         steps = range(*scale.span())
@@ -60,7 +60,10 @@ _LISTS = re.compile("|".join((_list_of("B", "[,/]"), _list_of("X", "[,/]"), _lis
 
 
 def lists(tokens: Tokens) -> dict[int, tuple[int, int]]:
-    """The first and the last token of the list that each name stands in. What is said of a list is said at its ends."""
+    """Returns the first and the last token of the list that each name stands in.
+
+    What is said of a list is said at its ends.
+    """
     symbols = tokens.symbols
     ends: dict[int, tuple[int, int]] = {}
     for found in _LISTS.finditer(symbols):
@@ -73,7 +76,7 @@ def lists(tokens: Tokens) -> dict[int, tuple[int, int]]:
 
 
 def values_by_order(tokens: Tokens) -> dict[int, list[int]]:
-    """The tokens that belong to a name because they come in its place in a row."""
+    """Returns the tokens that belong to a name because they come in its place in a row."""
     owned: dict[int, list[int]] = {}
     for name, token in (*_in_columns(tokens.symbols), *_in_turn(tokens)):
         owned.setdefault(name, []).append(token)

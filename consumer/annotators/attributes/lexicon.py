@@ -73,7 +73,7 @@ def _spellings(table: Mapping[str, str]) -> dict[str, str]:
 
 
 def _any_of(words: Iterable[str]) -> str:
-    """A pattern for the longest of the words. Grouping them by first letter spares most of the attempts."""
+    """Returns a pattern for the longest of the words. Grouping them by first letter spares most of the attempts."""
     ordered = sorted(set(words), key=lambda word: (word[0], -len(word), word))
     branches = (
         re.escape(first) + "(?:" + "|".join(re.escape(word[1:]) for word in group) + ")"

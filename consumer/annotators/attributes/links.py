@@ -22,7 +22,7 @@ from notesieve.consumer.results import Entity
 
 
 class Reach(NamedTuple):
-    """How much may lie between an entity and a candidate on one side. These bounds keep the time linear."""
+    """Says how much may lie between an entity and a candidate on one side. These bounds keep the time linear."""
 
     candidates: int  # this one included
     tokens: int
@@ -58,7 +58,7 @@ _PLACES = ("laterality", "site")
 
 
 class Link(NamedTuple):
-    """The claim that a token states an attribute of an entity."""
+    """This is the claim that a token states an attribute of an entity."""
 
     name: str
     value: str
@@ -81,7 +81,7 @@ class Links:
                     self._mentions[value] += 1
 
     def of(self, entity: Entity, at: int) -> list[Link]:
-        """The links that the entity, whose token is `at`, could have."""
+        """Returns the links that the entity, whose token is `at`, could have."""
         tokens = self._tokens
         first, last = self._lists.get(at) or (at, at)
         subject = Subject(entity, at, first, last)
@@ -149,7 +149,7 @@ class Links:
 
 
 def _is_candidate(tokens: Tokens, at: int, name: str) -> bool:
-    """Whether a token can speak of other entities. A sign or a letter must stand where a result's would."""
+    """Returns whether a token can speak of other entities. A sign or a letter must stand where a result's would."""
     word = tokens.words[at]
     if tokens.symbols[at].isupper():
         return name in _PLACES
@@ -168,7 +168,7 @@ def _is_candidate(tokens: Tokens, at: int, name: str) -> bool:
 
 
 def _follows_no_cells(tokens: Tokens, at: int) -> bool:
-    """Whether the token ends a phrase such as "0% positive" or "<1% of cells staining"."""
+    """Returns whether the token ends a phrase such as "0% positive" or "<1% of cells staining"."""
     start = at - 1
     while start > at - 4 and tokens.symbols[start] in "wk_oe":
         start -= 1

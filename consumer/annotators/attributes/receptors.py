@@ -1,4 +1,4 @@
-"""The results that pathologists read by convention: from a receptor's number, or from a repair protein's stain."""
+"""Adds the results that pathologists read by convention: from a receptor's number, or from a repair protein's stain."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _CONTEXT = 100  # characters to each side
 
 
 def by_convention(name: str, attributes: list[Attribute], lower: str) -> list[Attribute]:
-    """A biomarker's attributes with the conventions applied. `name` is in lower case."""
+    """Returns a biomarker's attributes with the conventions applied. `name` is in lower case."""
     results = [each for each in attributes if each.name == "result"]
     implied = _implied_result(name, [each for each in attributes if each.name == "value"])
     if not results:
@@ -41,7 +41,7 @@ def by_convention(name: str, attributes: list[Attribute], lower: str) -> list[At
 
 
 def _implied_result(name: str, values: Sequence[Attribute]) -> Attribute | None:
-    """The result that the values imply by the ASCO/CAP guidelines for breast cancer, if they agree on one."""
+    """Returns the result that the values imply by the ASCO/CAP guidelines for breast cancer, if they agree on one."""
     if _HER2.fullmatch(name):
         implied = [(_HER2_STAINS.get(value.value.replace(" ", "")), value) for value in values]
     elif _HORMONE_RECEPTOR.fullmatch(name):

@@ -74,7 +74,7 @@ def stage_attributes(entity: Entity, lower: str) -> list[Attribute]:
 
 
 def _categories(text: str) -> Iterator[re.Match[str]]:
-    """The T, N and M codes that open a word or follow each other, less those that offer a choice, as in `T2-3`."""
+    """Yields the T, N and M codes that open a word or follow each other, less any choice such as `T2-3`."""
     end = 0
     for code in _CATEGORY.finditer(text):
         start = code.start() + len(code[0]) - len(code[0].lstrip(" ."))
@@ -93,7 +93,7 @@ def _mended(category: str) -> str:
 
 
 def _group(text: str, before: str) -> str | None:
-    """The stage group, which stands alone or after a word that announces it."""
+    """Returns the stage group, which stands alone or after a word that announces it."""
     if _OTHER_SCALES.search(before[-12:] + text):
         return None
     *announced, rest = _BEFORE_GROUP.split(text)

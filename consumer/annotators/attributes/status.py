@@ -14,7 +14,7 @@ _EVENT = re.compile(r"[cpxtu]")
 
 
 def status_evidence(tokens: Tokens, subject: Subject) -> tuple[list[str], list[int]]:
-    """The entity's features, and the words of time in its clause, nearest first."""
+    """Returns the entity's features, and the words of time in its clause, nearest first."""
     entity, at, first, last = subject
     words, symbols = tokens.words, tokens.symbols
     label = symbols[at]
@@ -47,7 +47,7 @@ def status_evidence(tokens: Tokens, subject: Subject) -> tuple[list[str], list[i
 
 
 def _features_of_layout(tokens: Tokens, at: int) -> list[str]:
-    """The start of the entity's line, and the words of the field or the heading that it stands under."""
+    """Returns the start of the entity's line, and the words of the field or the heading that it stands under."""
     _, words, symbols, _, _ = tokens
     earliest = max(0, at - _HEADING_REACH)
     line = symbols.rfind(LINE, earliest, at) + 1 or earliest

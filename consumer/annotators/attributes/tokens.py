@@ -26,7 +26,7 @@ _PADDING = 4
 
 
 class Tokens(NamedTuple):
-    """A note's tokens, as columns. Line ends pad both ends, so that every token has neighbours."""
+    """Holds a note's tokens, as columns. Line ends pad both ends, so that every token has neighbours."""
 
     spans: Sequence[Span]
     words: Sequence[str]
@@ -73,7 +73,10 @@ class Tokenizer:
         return Tokens(spans, words, "".join(symbols), readings, of_entity)
 
     def _in_parts(self, quantity: str, span: Span, before: Sequence[Sense]) -> dict[Span, Sense]:
-        """The tokens of what only looks like one quantity. `before` is a test's name, after two other tokens."""
+        """Returns the tokens of what only looks like one quantity.
+
+        `before` is a test's name, after two other tokens.
+        """
         first, last = span
         sense_of = partial(self._senses.of_token, "quantity")
         if _FLAGGED.fullmatch(quantity) and not _IN_LITRES.search(before[-1].word):
@@ -86,17 +89,17 @@ class Tokenizer:
 
 
 def plain_spaces(text: str) -> str:
-    """The text with its thin and no-break spaces made plain, every character still in its place."""
+    """Returns the text with its thin and no-break spaces made plain, every character still in its place."""
     return text if text.isascii() else _ODD_SPACE.sub(" ", text)
 
 
 def _is_cased(text: str) -> bool:
-    """Whether the writer opens sentences with capitals."""
+    """Returns whether the writer opens sentences with capitals."""
     return len(_STOP_BEFORE_CAPITAL.findall(text)) > len(_STOP_BEFORE_SMALL.findall(text)) / 2
 
 
 def _is_stray(text: str, span: Span, sense: Sense, previous: Sense, is_cased: bool, next_entity: int) -> bool:
-    """Whether a full stop or a line end only marks the margin of a scanned or wrapped page."""
+    """Returns whether a full stop or a line end only marks the margin of a scanned or wrapped page."""
     start, end = span
     if sense is BLANK_LINE:
         return False

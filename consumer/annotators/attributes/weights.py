@@ -1,4 +1,4 @@
-"""The linker: a logistic regression for each attribute, over the features of a link."""
+"""Holds the linker: a logistic regression for each attribute, over the features of a link."""
 
 import json
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The standard codes that an entity stands for. No code is better than a wrong one."""
+"""Finds the standard codes that an entity stands for. No code is better than a wrong one."""
 
 from notesieve.consumer.annotators.concepts.annotator import Concepts
 

@@ -1,4 +1,4 @@
-"""The abbreviations that a note defines, as in `mitral stenosis (MS)`.
+"""Finds the abbreviations that a note defines, as in `mitral stenosis (MS)`.
 
 The letters are matched as by Schwartz and Hearst (2003): from the right, with the first at the start of a word.
 """

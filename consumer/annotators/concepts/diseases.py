@@ -1,4 +1,4 @@
-"""Problems and tumours, linked to MeSH, Mondo, ICD-10-CM, NCIt, OncoTree and ICD-O-3.
+"""Links problems and tumours to MeSH, Mondo, ICD-10-CM, NCIt, OncoTree and ICD-O-3.
 
 A name that no vocabulary has loses words until one does. The more that a lost word could change the meaning, the
 fewer systems still answer: a broader MeSH heading is true, but a broader billing code may be false.

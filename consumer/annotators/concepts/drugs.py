@@ -1,4 +1,4 @@
-"""Drugs, linked to their RxNorm ingredients and to MeSH."""
+"""Links drugs to their RxNorm ingredients and to MeSH."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The types of entity that get concepts, under the names that NER models give them."""
+"""Lists the types of entity that get concepts, under the names that NER models give them."""
 
 from dataclasses import dataclass
 

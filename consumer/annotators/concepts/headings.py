@@ -1,4 +1,4 @@
-"""A broader MeSH heading for a problem that no vocabulary names: `epigastric pain` is a pain."""
+"""Finds a broader MeSH heading for a problem that no vocabulary names: `epigastric pain` is a pain."""
 
 from collections.abc import Callable, Iterator, Sequence
 

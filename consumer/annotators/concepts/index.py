@@ -1,4 +1,4 @@
-"""A vocabulary on disk: two memory-mapped tries and a manifest.
+"""Reads and writes a vocabulary on disk: two memory-mapped tries and a manifest.
 
 `concepts.marisa` holds `system TAB code TAB name`, and the trie gives each such line a number. `names.marisa` holds
 `kind TAB key TAB numbers`. A name with no numbers is known to be real, and so is never taken for a misspelling.
@@ -30,7 +30,7 @@ class Manifest(BaseModel, frozen=True):
 
 
 class Index:
-    """An open vocabulary. Its files stay on disk, and processes share their pages."""
+    """This is an open vocabulary. Its files stay on disk, and processes share their pages."""
 
     def __init__(self, folder: Path) -> None:
         try:

@@ -1,4 +1,4 @@
-"""The spellings under which names are looked up.
+"""Makes the spellings under which names are looked up.
 
 A stored index holds these keys, so a change to them needs a new `index.FORMAT`.
 """

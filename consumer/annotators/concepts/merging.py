@@ -1,4 +1,4 @@
-"""How concepts from several look-ups become one entity's."""
+"""Settles how concepts from several look-ups become one entity's."""
 
 from notesieve.consumer.results import Concept
 

@@ -1,4 +1,4 @@
-"""Genes, tests and procedures, whose names are looked up whole once their padding is off."""
+"""Links genes, tests and procedures, whose names are looked up whole once their padding is off."""
 
 from notesieve.consumer.annotators.concepts.index import Index
 from notesieve.consumer.annotators.concepts.keys import Kind, words_of

@@ -1,4 +1,4 @@
-"""The lists in `lists/`: shorthand, codes that the open vocabularies don't reach, and classes of words.
+"""Reads the lists in `lists/`: shorthand, codes that the open vocabularies don't reach, and classes of words.
 
 A file has `[sections]` of lines `meaning = spelling, spelling`. A spelling with `(cues)` after it has that meaning
 only near a word that starts with one of the cues. The meaning `?` says that a spelling gets no concept. A section
@@ -20,7 +20,7 @@ UNKNOWN = "?"
 
 
 class Lists:
-    """Every section's lines, from all the files."""
+    """Holds every section's lines, from all the files."""
 
     def __init__(self) -> None:
         texts = [file.read_text(encoding="utf-8") for file in sorted(FOLDER.glob("*.txt"))]
@@ -54,7 +54,10 @@ class Sense:
 
 
 class Shorthand:
-    """What the spellings of one type of entity mean. A later section adds only spellings that earlier ones lack."""
+    """Holds what the spellings of one type of entity mean.
+
+    A later section adds only spellings that earlier ones lack.
+    """
 
     def __init__(self, lists: Lists, sections: Sequence[str]) -> None:
         self._senses: dict[str, list[Sense]] = {}

@@ -1,4 +1,4 @@
-"""A site's own vocabulary, which is asked before the shipped one."""
+"""Asks a site's own vocabulary before the shipped one."""
 
 from notesieve.consumer.annotators.concepts.index import Index
 from notesieve.consumer.annotators.concepts.keys import Kind

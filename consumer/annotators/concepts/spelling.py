@@ -1,4 +1,4 @@
-"""Misspelt drugs. Many real ones are a letter or two apart, so a near spelling counts only if no other is near."""
+"""Mends misspelt drugs. Many real ones are a letter or two apart, so a near spelling counts only if it stands alone."""
 
 from collections import defaultdict
 from functools import cache

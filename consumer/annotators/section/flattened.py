@@ -16,7 +16,7 @@ _LONGEST_HEADING = 36  # characters
 
 
 def with_line_ends(text: str, headings: Headings) -> str:
-    """The text with a line end for each `\\n` that was written out, and before each heading in the middle of a line."""
+    """Returns the text with a line end for each written-out one, and before each heading in the middle of a line."""
     if "\\" in text and not LINE_END.search(text.strip()):
         # The padding goes before each line end. After it, every line would seem to be indented.
         text = characters.with_line_ends(text.replace(_HL7_LINE_END, "\n".rjust(len(_HL7_LINE_END))))
@@ -39,6 +39,6 @@ def _heading_before(text: str, colon: int, headings: Headings) -> int | None:
 
 
 def _ends_longer_heading(text: str, colon: int, headings: Headings) -> bool:
-    """Whether the line up to this colon is one heading already, with more words or only indented."""
+    """Returns whether the line up to this colon is one heading already, with more words or only indented."""
     line = _LINE_SO_FAR.search(text, max(colon - 2 * _LONGEST_HEADING, 0), colon)
     return line is not None and headings.opens(text, line.start(), colon + 1)

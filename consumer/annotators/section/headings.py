@@ -28,7 +28,7 @@ class Heading(NamedTuple):
 
 
 class _Title(NamedTuple):
-    """The sections that words could name which are no known heading."""
+    """Holds the sections that words could name which are no known heading."""
 
     as_a_list: str | None
     by_its_words: str | None
@@ -64,18 +64,18 @@ class Headings:
         self._of_title = lru_cache(4096)(self._read_title)
 
     def opens(self, text: str, start: int, end: int) -> bool:
-        """Whether a heading opens this part of the text."""
+        """Returns whether a heading opens this part of the text."""
         return self.read(text, start, end, current=None) is not None
 
     def is_unmistakable(self, name: str) -> bool:
-        """Whether these words and a colon are a heading even in the middle of a line."""
+        """Returns whether these words and a colon are a heading even in the middle of a line."""
         name = _spelling(name)
         if name in self._doubtful or name in self.fields or name in self.fields_of_lists:
             return False
         return name in self._whole or (len(words := self._words(name)) > 1 and words in self._by_words)
 
     def read(self, text: str, start: int, end: int, current: str | None, first_entity: int = -1) -> Heading | None:
-        """The heading that opens this part of the text, which stands in the section `current`."""
+        """Returns the heading that opens this part of the text, which stands in the section `current`."""
         if not (found := _CANDIDATE.match(text, start, end)):
             return None
         name = _spelling(found["name"])
@@ -123,7 +123,7 @@ class Headings:
         return self._less_qualifiers(self._words(title)) or self._less_qualifiers(self._words(parts[0]))
 
     def _less_qualifiers(self, words: frozenset[str]) -> str | None:
-        """The section of a known heading that lacks only qualifiers of these words, the fewest first."""
+        """Returns the section of a known heading that lacks only qualifiers of these words, the fewest first."""
         own = words - self._qualifiers
         tries = (words, *(own | {qualifier} for qualifier in sorted(words - own)), own)
         return next(filter(None, map(self._by_words.get, tries)), None)
@@ -135,10 +135,10 @@ class Headings:
 
 @lru_cache(4096)
 def _spelling(name: str) -> str:
-    """The one spelling under which a heading is looked up."""
+    """Returns the one spelling under which a heading is looked up."""
     return " ".join(_WORD.findall(name.lower().replace("&", " and ").rstrip(": ")))
 
 
 def _is_title(text: str, found: re.Match[str]) -> bool:
-    """Whether words with no colon are set as a title: in capitals, or with a capital and no full stop."""
+    """Returns whether words with no colon are set as a title: in capitals, or with a capital and no full stop."""
     return found["name"].isupper() or (found["name"][0].isupper() and not text.startswith(".", found.end()))

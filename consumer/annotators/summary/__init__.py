@@ -63,7 +63,10 @@ class Summaries:
         }
 
     def _counts(self, entity: Entity, lower: str) -> bool:
-        """Whether an entity is stated of the patient. In "equivocal for HER2" the doubt is the result itself."""
+        """Returns whether an entity is stated of the patient.
+
+        In "equivocal for HER2" the doubt is the result itself.
+        """
         is_stated = entity.assertion == "present" or (
             entity.assertion == "possible" and stated(entity, "result") == "equivocal"
         )

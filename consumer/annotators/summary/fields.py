@@ -64,7 +64,7 @@ def receptors(entities: Sequence[Entity], lower: str, rules: TumourRules) -> Fie
 
 
 def _statuses(entity: Entity, lower: str, rules: TumourRules) -> dict[str, str]:
-    """What one entity says of each receptor."""
+    """Returns what one entity says of each receptor."""
     if rules.is_in_name("triple_negative", entity, lower):
         return dict.fromkeys(_RECEPTORS.values(), "negative")
     result = stated(entity, "result") or ""
@@ -75,7 +75,10 @@ def _statuses(entity: Entity, lower: str, rules: TumourRules) -> dict[str, str]:
 
 
 def _is_of_the_gene(entity: Entity, lower: str, rules: TumourRules) -> bool:
-    """Whether the result is that of sequencing. A mutation, or the lack of one, says nothing of the receptor."""
+    """Returns whether the result is that of sequencing.
+
+    A mutation, or the lack of one, says nothing of the receptor.
+    """
     after = lower[entity.end : entity.end + REACH]
     if rules.cues["mutation"].match(after) or stated(entity, "variant"):
         return True

@@ -82,7 +82,7 @@ def _mention(entity: Entity, prominence: float, lower: str, rules: TumourRules) 
 
 
 def _morphology(entity: Entity, after: str, rules: TumourRules) -> str | None:
-    """The entity's ICD-O-3 code, or that of the subtype which follows its name."""
+    """Returns the entity's ICD-O-3 code, or that of the subtype which follows its name."""
     code = next((each.code for each in entity.concepts if each.system == "ICD-O-3"), "")
     if not _MORPHOLOGY.fullmatch(code):  # a site's own vocabulary may also hold topography
         return None
@@ -92,7 +92,7 @@ def _morphology(entity: Entity, after: str, rules: TumourRules) -> str | None:
 
 
 def _is_origin(site: Attribute, entity: Entity, lower: str, rules: TumourRules) -> bool:
-    """Whether the words are those of `lung cancer`, `cancer of the lung` or `lung primary`."""
+    """Returns whether the words are those of `lung cancer`, `cancer of the lung` or `lung primary`."""
     start, end = site.start or 0, site.end or 0
     return bool(
         start == entity.start

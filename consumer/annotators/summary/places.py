@@ -65,7 +65,7 @@ class Places:
         return [vote for vote in votes if vote.weight > 1 and vote.value not in spread_to]
 
     def _sides_of_specimens(self, organ: str, words: Sequence[str]) -> Iterator[str]:
-        """The sides in such words as `left mastectomy`, `right lung mass` and `Laterality: right`."""
+        """Yields the sides in such words as `left mastectomy`, `right lung mass` and `Laterality: right`."""
         for at, word in enumerate(words):
             if word in self._sides:
                 near = words[max(0, at - _NEAR) : at + _NEAR + 1]

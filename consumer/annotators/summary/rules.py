@@ -61,7 +61,7 @@ class TumourRules:
         return organ in family.organs if family and family.organs else organ not in self.reached
 
     def origin_of(self, code: str) -> str | None:
-        """The organ that a morphology implies, as hepatocellular carcinoma does the liver."""
+        """Returns the organ that a morphology implies, as hepatocellular carcinoma does the liver."""
         family = self.family_of(code)
         if family and len(family.organs) == 1:
             return family.organs[0]
@@ -74,7 +74,7 @@ class TumourRules:
         return self.cues[cue].search(lower, entity.start, entity.end) is not None
 
     def is_narrower(self, code: str, other: str) -> bool:
-        """Whether `code` says more of a tumour that `other` also describes."""
+        """Returns whether `code` says more of a tumour that `other` also describes."""
         return any(first <= int(code[:4]) <= last for first, last in self.narrower.get(other[:4], ()))
 
 
@@ -87,7 +87,7 @@ def _family(stored: Mapping[str, Any]) -> Family:
 
 
 def _by_morphology(holders: Iterable[tuple[_Holder, Ranges]]) -> dict[int, _Holder]:
-    """The first holder of each morphology."""
+    """Returns the first holder of each morphology."""
     held: dict[int, _Holder] = {}
     for holder, ranges in holders:
         held = {code: holder for first, last in ranges for code in range(first, last + 1)} | held

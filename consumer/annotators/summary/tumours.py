@@ -16,7 +16,7 @@ _PARAGRAPH = 200  # characters after a mention, in which details are still taken
 
 
 class Tumour(NamedTuple):
-    """A guess at what some of the mentions speak of."""
+    """This is a guess at what some of the mentions speak of."""
 
     organ: str | None
     family: Family | None
@@ -31,7 +31,10 @@ class Tumour(NamedTuple):
 
 
 def main_mentions(mentions: Sequence[Mention]) -> list[Mention]:
-    """The mentions that can be of the main tumour. Where two tumours are level, only the untyped ones that fit both."""
+    """Returns the mentions that can be of the main tumour.
+
+    Of two that are level, it keeps untyped ones that fit both.
+    """
     # A cancer outranks a polyp, however often the polyp is named.
     if any(mention.behaviour >= IN_SITU for mention in mentions):
         mentions = [mention for mention in mentions if mention.behaviour >= IN_SITU or not mention.code]
@@ -60,7 +63,7 @@ def _guesses(mentions: Sequence[Mention]) -> list[Tumour]:
 def own_details(
     details: Sequence[InSentence], mentions: Sequence[Mention], main: Sequence[Mention], text: str
 ) -> Iterator[Entity]:
-    """The stages, grades and biomarkers, less those of another tumour."""
+    """Yields the stages, grades and biomarkers, less those of another tumour."""
     of_main = {mention.entity.start for mention in main}
     is_invasive = any(mention.behaviour == MALIGNANT and mention.entity.label == "histology" for mention in main)
     owners = [mention for mention in mentions if mention.code or mention.is_named]
@@ -80,7 +83,7 @@ def own_details(
 
 
 def _owner(detail: Entity, sentence: Sentence, neighbours: Sequence[Mention], text: str) -> Mention | None:
-    """The nearer of the neighbours in the detail's sentence, or else a cancer that is shortly before it on its line."""
+    """Returns the nearer neighbour in the detail's sentence, or else a cancer shortly before it on its line."""
 
     def gap(mention: Mention) -> int:
         return max(mention.entity.start - detail.end, detail.start - mention.entity.end)

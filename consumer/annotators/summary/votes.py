@@ -16,12 +16,12 @@ class Vote(NamedTuple):
 
 
 def stated(entity: Entity, name: str) -> str | None:
-    """The entity's first attribute of this name."""
+    """Returns the entity's first attribute of this name."""
     return next((each.value for each in entity.attributes if each.name == name), None)
 
 
 def elect(votes: Sequence[Vote], is_narrower: Callable[[str, str], bool] | None = None) -> list[Vote]:
-    """The votes for the clear winner, or none. A value gives way to a narrower one, as T1 does to T1c."""
+    """Returns the votes for the clear winner, or none. A value gives way to a narrower one, as T1 does to T1c."""
     totals: dict[str, float] = defaultdict(float)
     for vote in votes:
         totals[vote.value] += vote.weight
@@ -38,5 +38,5 @@ def elect(votes: Sequence[Vote], is_narrower: Callable[[str, str], bool] | None 
 
 
 def preferring(votes: Sequence[Vote], is_better: Callable[[Vote], bool]) -> Sequence[Vote]:
-    """The better votes if there are any, and otherwise all."""
+    """Returns the better votes if there are any, and otherwise all."""
     return [vote for vote in votes if is_better(vote)] or votes

@@ -1,1 +1,1 @@
-"""The text of what feeds carry: plain text, HTML, RTF, PDF, Word, Excel and CDA narrative."""
+"""Reads the text of what feeds carry: plain text, HTML, RTF, PDF, Word, Excel and CDA narrative."""

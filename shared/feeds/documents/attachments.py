@@ -1,4 +1,4 @@
-"""The text of an attachment. Content types are often wrong, so the bytes decide."""
+"""Reads the text of an attachment. Content types are often wrong, so the bytes decide."""
 
 import re
 from collections.abc import Sequence
@@ -117,7 +117,7 @@ def cda_body(document: Element, wrappings: int = 0) -> Rendition:
 
 
 def merge_renditions(documents: Sequence[Rendition]) -> str:
-    """One text from several documents: parts are joined, and the same note in another format is left out."""
+    """Returns one text from several documents: parts are joined, and the same note in another format is left out."""
     documents = [document for document in dict.fromkeys(documents) if document.text.strip()]
     if len(documents) == 1:
         return documents[0].text

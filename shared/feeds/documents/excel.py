@@ -1,4 +1,4 @@
-"""The cells of an Excel workbook, as text."""
+"""Reads the cells of an Excel workbook, as text."""
 
 from collections.abc import Iterator
 from datetime import datetime, time

@@ -1,4 +1,4 @@
-"""What a reader sees where the characters alone would mislead: symbol fonts, form boxes and raised digits."""
+"""Gives what a reader sees where the characters alone would mislead: symbol fonts, form boxes and raised digits."""
 
 import re
 

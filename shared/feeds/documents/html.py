@@ -1,4 +1,4 @@
-"""The visible text of HTML."""
+"""Reads the visible text of HTML."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The narrative of a CDA document's sections."""
+"""Reads the narrative of a CDA document's sections."""
 
 import re
 from copy import deepcopy
@@ -17,7 +17,7 @@ _SEAM = re.compile(r"([a-z]{3}|.?\D[.,:;)])\|[A-Z0-9].?|.*\w[.,:;)]?\|[A-Z][a-z]
 
 
 def narrative_text(document: Element) -> str:
-    """Each section's title and text. Coded entries repeat the narrative, and are left out."""
+    """Returns each section's title and text. Coded entries repeat the narrative, and are left out."""
     sections = document.iter("{*}section")
     return join_sections([(_title(section), _text(section.find("{*}text"))) for section in sections])
 

@@ -1,4 +1,4 @@
-"""The text of a PDF, and which of its pages have none that can be read."""
+"""Reads the text of a PDF, and tells which of its pages have none that can be read."""
 
 from collections.abc import Iterator
 

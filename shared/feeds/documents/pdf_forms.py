@@ -1,4 +1,4 @@
-"""What was filled into a PDF's form, which lies outside the page's own drawing."""
+"""Reads what was filled into a PDF's form, which lies outside the page's own drawing."""
 
 from collections.abc import Iterator
 from typing import Any

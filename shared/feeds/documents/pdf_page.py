@@ -1,4 +1,4 @@
-"""The words that a page of a PDF shows, each with its place."""
+"""Reads the words that a page of a PDF shows, each with its place."""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The visible text of RTF."""
+"""Reads the visible text of RTF."""
 
 import re
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""RTF's form boxes and drop-down lists, which hold their state in control words and not in text."""
+"""Reads RTF's form boxes and drop-down lists, which hold their state in control words and not in text."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""The visible text of a Word document.
+"""Reads the visible text of a Word document.
 
 python-docx opens the file, but its own `text` leaves out tracked insertions, content controls and text boxes, and keeps
 hidden text. So the elements are laid out here, under HTML's names.

@@ -1,4 +1,4 @@
-"""XML, parsed with no entities, DTDs, files or network."""
+"""Parses XML with no entities, DTDs, files or network."""
 
 import re
 from html import escape
@@ -19,7 +19,7 @@ _SLIP = re.compile(r"&(?!#)(\w{1,32};)?|[\0-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*[bBcC
 
 
 def decode_markup(data: bytes, charset: str | None = None) -> str:
-    """XML or HTML as text, by the charset that it names itself where nobody else does."""
+    """Returns XML or HTML as text, by the charset that it names itself where nobody else does."""
     named = _CHARSET.search(data, 0, 2048)
     return decode(data, charset or (named[1].decode() if named else None))
 
@@ -60,7 +60,7 @@ def _mend(slip: re.Match[str]) -> str:
 
 
 def name_of(element: Element) -> str:
-    """Its name with no namespace, or nothing for an entity that wasn't loaded."""
+    """Returns the element's name with no namespace, or nothing for an entity that wasn't loaded."""
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
 

@@ -1,1 +1,1 @@
-"""Notes from FHIR R4: DocumentReference, DiagnosticReport and Composition, alone or in Bundles."""
+"""Reads notes from FHIR R4: DocumentReference, DiagnosticReport and Composition, alone or in Bundles."""

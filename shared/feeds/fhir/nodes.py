@@ -1,4 +1,4 @@
-"""Forgiving access to a resource, in which any element may be missing, single, repeated or of the wrong type."""
+"""Gives forgiving access to a resource, in which any element may be missing, single, repeated or of the wrong type."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ Node = Mapping[str, object]
 
 
 class Narrative(str):
-    """A `div` that is already plain text."""
+    """This is a `div` that is already plain text."""
 
 
 def values(node: object, *path: str) -> list[object]:
@@ -25,12 +25,12 @@ def nodes(node: object, *path: str) -> list[Node]:
 
 
 def string(node: object, *path: str) -> str:
-    """The first value at `path` that is a string or a whole number, or nothing."""
+    """Returns the first value at `path` that is a string or a whole number, or nothing."""
     return next((str(value) for value in values(node, *path) if isinstance(value, str) or type(value) is int), "")
 
 
 def from_xml(element: Element) -> object:
-    """A resource in FHIR's XML, in the shape of its JSON."""
+    """Returns a resource in FHIR's XML, in the shape of its JSON."""
     name = name_of(element)
     if name == "div":
         layout = Layout()

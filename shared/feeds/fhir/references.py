@@ -9,7 +9,7 @@ from notesieve.shared.feeds.notes import is_social_security
 
 
 def relative(reference: str) -> str:
-    """`Patient/1` from any URL of it."""
+    """Returns `Patient/1` from any URL of it."""
     return "/".join(reference.partition("/_history/")[0].rstrip("/").split("/")[-2:])
 
 
@@ -19,7 +19,7 @@ def search_of(reference: str) -> dict[str, list[str]]:
 
 
 class References:
-    """The resources that a reference may name: a resource's contained ones, then those of each Bundle around it."""
+    """Holds the resources that a reference may name: the contained ones, then those of each enclosing Bundle."""
 
     def __init__(self, resources: Mapping[str, Node], outer: "References | None" = None) -> None:
         self._resources = resources
@@ -51,7 +51,7 @@ class References:
             raise too_large("what the Bundle's attachments point to", MAX_EXPANDED_BYTES)
 
     def id_of(self, references: list[Node]) -> str:
-        """The id of what the first of some Reference elements points to."""
+        """Returns the id of what the first of some Reference elements points to."""
         element = next(iter(references), None)
         reference = string(element, "reference")
         if reference.startswith("#"):  # a contained resource's id means nothing outside

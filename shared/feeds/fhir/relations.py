@@ -1,4 +1,4 @@
-"""The names that a resource goes by, and those by which it names the notes that it replaces or adds to."""
+"""Reads the names that a resource goes by, and those by which it names the notes that it replaces or adds to."""
 
 from typing import NamedTuple
 

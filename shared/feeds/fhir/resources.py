@@ -1,4 +1,4 @@
-"""A resource's notes: their identity, status and relations."""
+"""Reads a resource's notes: their identity, status and relations."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A report's text where it has no attachment: its own narrative, or its coded answers."""
+"""Reads a report's text where it has no attachment: its own narrative, or its coded answers."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Where each kind of resource keeps its text."""
+"""Knows where each kind of resource keeps its text."""
 
 from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
@@ -15,7 +15,7 @@ from notesieve.shared.feeds.outcomes import FeedError
 
 
 def resource_text(resource: Node, references: References) -> tuple[str, FeedError | None]:
-    """The text that could be read, and what kept any more from us."""
+    """Returns the text that could be read, and what kept any more from us."""
     attachments = nodes(resource, "content", "attachment") + nodes(resource, "presentedForm")
     try:
         text, fault = _attachments_text(attachments, references)

@@ -1,4 +1,4 @@
-"""Coded and numeric OBX values, as the questions and answers of a synoptic report."""
+"""Reads coded and numeric OBX values, as the questions and answers of a synoptic report."""
 
 from notesieve.shared.feeds.findings import Finding, is_synoptic
 from notesieve.shared.feeds.hl7.messages import Segment

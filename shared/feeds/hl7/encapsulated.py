@@ -37,7 +37,10 @@ def is_picture(obx: Segment) -> bool:
 
 
 def attachment_pieces(observations: list[Segment]) -> list[list[Segment]]:
-    """The pieces of each document. A piece goes on from the last unless it starts a document or is of another type."""
+    """Returns the pieces of each document.
+
+    A piece goes on from the last unless it starts a document or is of another type.
+    """
     documents: list[list[Segment]] = []
     last_kind = None
     for obx in observations:

@@ -1,4 +1,4 @@
-"""A message's delimiters, and the escapes that stand for them in text."""
+"""Knows a message's delimiters, and the escapes that stand for them in text."""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Delimiters:
 
 
 def unescape(text: str, delimiters: Delimiters, charset: str | None) -> str:
-    """In one pass. What isn't a known escape stays as it is, for senders leave backslashes bare, as in `N\\V`."""
+    """It takes one pass. What isn't a known escape stays as it is, for senders leave backslashes bare, as in `N\\V`."""
     if delimiters.escape not in text:
         return text
     simple = {

@@ -50,7 +50,7 @@ class Segment:
         ]
 
     def get(self, field: int, *components: int) -> str:
-        """Of the field's first repetition, the first of `components` that has a value; by default, component 1."""
+        """Returns the first of `components` that has a value in the field's first repetition. The default is 1."""
         values = self._components(self.raw(field).partition(self.delimiters.repetition)[0])
         return next((values[n - 1] for n in components or (1,) if n <= len(values) and values[n - 1]), "")
 
@@ -61,17 +61,20 @@ class Segment:
         return unescape(text, self.delimiters, self.charset)
 
     def text(self, value: str) -> str:
-        """A text field, whose repetitions are lines. They are split first, as an escaped tilde is only a tilde."""
+        """Returns a text field, whose repetitions are lines.
+
+        They are split first, as an escaped tilde is only a tilde.
+        """
         return self.unescape(value.replace(self.delimiters.repetition, "\n"))
 
     def _components(self, value: str) -> list[str]:
-        """For ids, codes and names. One that is cut here is still too long to be taken for an id."""
+        """It is for ids, codes and names. One that is cut here is still too long to be taken for an id."""
         parts = value.split(self.delimiters.component, 12)
         return ["" if part == _NULL else self.unescape(part[: 2 * MAX_NAME_CHARACTERS]).strip() for part in parts]
 
 
 def split_messages(chunks: Iterable[str]) -> Iterator[tuple[int, str | FeedError]]:
-    """Each message with its first line's number. Batch headers and MLLP's bytes are dropped."""
+    """Yields each message with its first line's number. Batch headers and MLLP's bytes are dropped."""
     lines: list[str] = []
     start = size = 0
     for number, line in enumerate(split_lines(chunk.replace("\x1c", "\r") for chunk in chunks), 1):
@@ -100,7 +103,7 @@ def _joined(lines: list[str], size: int) -> str | FeedError:
 
 
 def parse_header(message: str) -> Segment:
-    """The MSH segment, with the delimiters and the charset that it declares."""
+    """Returns the MSH segment, with the delimiters and the charset that it declares."""
     header = HEADER.match(message)
     if not header or header["name"] != "MSH":
         raise FeedError("invalid_hl7", "the message doesn't start with an MSH segment")
@@ -118,7 +121,7 @@ def _codec(declared: str) -> str | None:
 
 
 def decode_message(message: str) -> str:
-    """A message that was cut from a stream with each byte as a character, decoded by its MSH-18."""
+    """Returns a message that was cut from a stream with each byte as a character, decoded by its MSH-18."""
     return decode(message.encode("latin-1"), parse_header(message).charset)
 
 

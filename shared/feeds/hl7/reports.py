@@ -1,4 +1,4 @@
-"""A message's notes: one for each TXA of an MDM, and for each order of an ORU."""
+"""Reads a message's notes: one for each TXA of an MDM, and for each order of an ORU."""
 
 import re
 from collections.abc import Iterable, Iterator

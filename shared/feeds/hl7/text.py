@@ -1,4 +1,4 @@
-"""A report's text from its OBX segments, in message order."""
+"""Reads a report's text from its OBX segments, in message order."""
 
 import re
 from collections.abc import Iterator
@@ -102,7 +102,7 @@ def _why_no_text(observations: list[Segment]) -> FeedError | None:
 
 
 def _stray_separators(obx: Segment) -> int:
-    """How many field separators the sender left unescaped in the text, judged by how far OBX-11 has moved."""
+    """Returns how many field separators the sender left unescaped in the text, judged by how far OBX-11 has moved."""
     if not (obx.raw(6) or obx.raw(7)) or obx.code(2) not in ("TX", "FT") or _RESULT_STATUS.fullmatch(obx.raw(11)):
         return 0
     for status in range(12, len(obx.fields)):
@@ -139,7 +139,7 @@ def _sections(lines: list[Segment]) -> Iterator[str]:
 
 
 def _heading(obx: Segment) -> str:
-    """OBX-3's name, which is a section's where a report has several."""
+    """Returns OBX-3's name, which is a section's where a report has several."""
     return obx.get(3, 2).removeprefix("Path report.").rstrip(":")
 
 

@@ -29,7 +29,7 @@ _LINE_WITH_PLUS = re.compile(r"^ *\+[a-z]|[a-z]{3}[: \t]{1,40}\+\s*$|\t\+\t", re
 
 
 def form_marks(document: Document) -> dict[Span, Mark]:
-    """What a form says of each entity that stands in one."""
+    """Returns what a form says of each entity that stands in one."""
     lower = document.lower
     sentence_of = {span: sentence for sentence in document.sentences for span in sentence.spans}
     note_has_signs = "+" in lower and _LINE_WITH_PLUS.search(lower) is not None
@@ -55,7 +55,10 @@ def form_marks(document: Document) -> dict[Span, Mark]:
 
 
 def as_marked(weighed: Assertion, mark: Mark | None) -> Assertion:
-    """The assertion, once the form has had its say. A relative's illness is `family` whether affirmed or denied."""
+    """Returns the assertion, once the form has had its say.
+
+    A relative's illness is `family` whether affirmed or denied.
+    """
     if weighed == "family" or mark == "relative":
         return "family"
     if mark in ("no", "negative", "unticked"):

@@ -76,7 +76,7 @@ def of_signs(row: Row, dashes_are_signs: bool, note_has_signs: bool) -> Marked:
 
 
 def _is_sign(row: Row, at: int, dashes_are_signs: bool) -> bool:
-    """Whether a plus or a dash before an entity is its sign, where it might join two things or be a bullet."""
+    """Returns whether a plus or a dash before an entity is its sign, where it might join two things or be a bullet."""
     shape, (start, end) = row.shape, row.places[at]
     touches_entity = end == row.places[at + 1][0]
     opens_item = at == 0 or shape[at - 1] in ",:|."

@@ -33,7 +33,7 @@ class Column(NamedTuple):
 
 
 def columns_of(row: Row) -> list[Column]:
-    """The columns that a table's header gives a meaning: those of replies, and those that ask something else."""
+    """Returns the columns to which a header gives a meaning: those of replies, and those that ask something else."""
     shape = row.shape
     has_replies = _HEADER.fullmatch(shape) and ("|" in shape or len(shape) <= 3)
     is_other_header = "|" in shape and not row.entities
@@ -42,7 +42,7 @@ def columns_of(row: Row) -> list[Column]:
 
 
 def replies(row: Row, columns: Sequence[Column]) -> list[Reply]:
-    """In the order of the row."""
+    """Finds the replies in the order of the row."""
     found = [Reply(*choices.span(), _chosen(choices)) for choices in _CHOICES.finditer(row.shape)]
     if not found:
         found = list(_in_columns(row, [column for column in columns if column.letter != "q"]))

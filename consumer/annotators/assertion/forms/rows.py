@@ -1,4 +1,4 @@
-"""A row of a form as a string with one letter for each token, which patterns then search.
+"""Writes a row of a form as a string with one letter for each token, which patterns then search.
 
 "Fever  [ ] Yes  [x] No" is "E|oY|xN".
 
@@ -91,7 +91,7 @@ class Row(NamedTuple):
 
 
 def rows(lower: str, spans: Sequence[Span]) -> Iterator[Row]:
-    """The rows that may be part of a form, up to the last span. A row is a line, or a sentence of a line."""
+    """Yields the rows that may be part of a form, up to the last span. A row is a line, or a sentence of a line."""
     blanks = _blanks_in(lower)
     start = given = 0
     while given < len(spans):
@@ -117,7 +117,7 @@ def _may_be_form(lower: str, start: int, end: int) -> bool:
 
 
 def _joined(row: Row, below: str, blanks: str) -> Row:
-    """The row as if the replies below it stood at its end, unless it has boxes of its own."""
+    """Returns the row as if the replies below it stood at its end, unless it has boxes of its own."""
     if "x" in row.shape or "o" in row.shape:
         return row
     text = "\t" + " ".join(_ASIDES_OF_REPLIES.sub("", below).split())
@@ -127,7 +127,7 @@ def _joined(row: Row, below: str, blanks: str) -> Row:
 
 
 def _blanks_in(lower: str) -> str:
-    """The doubtful characters that this note uses as empty boxes."""
+    """Returns the doubtful characters that this note uses as empty boxes."""
     return "".join(blank for blank, tick in _TICK_OF_BLANK.items() if blank in lower and tick.search(lower))
 
 
