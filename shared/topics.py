@@ -13,13 +13,15 @@ from notesieve.shared.kafka import await_broker, create_admin, create_producer, 
 from notesieve.shared.settings import Settings
 from notesieve.shared.shadow import written_topics
 
+AUDIT_DAYS = 30  # how far back the review page looks, and so how long a new audit topic keeps its events
+
 _DAY_MS = 86_400_000
 _FOR_EVER = "-1"
 
 
 @dataclass(frozen=True, slots=True)
 class TopicLayout:
-    """How missing topics are made. By default: up to three replicas, and the broker's retention."""
+    """How missing topics are made. By default: up to three replicas, and the broker's retention but for reviews."""
 
     partitions: int
     replication: int | None = None
@@ -106,8 +108,8 @@ def _create(
         config = {"cleanup.policy": "delete", "min.insync.replicas": str(min(replication // 2 + 1, 2))}
         if name == settings.feedback_topic:  # answers cost people's time and hold no note text
             config["retention.ms"] = _FOR_EVER
-        elif layout.retention_days is not None:
-            config["retention.ms"] = str(round(layout.retention_days * _DAY_MS))
+        elif days := layout.retention_days or (AUDIT_DAYS if name == settings.audit_topic else None):
+            config["retention.ms"] = str(round(days * _DAY_MS))
         busy = name in (settings.notes_topic, settings.strong_topic, settings.weak_topic)
         new.append(NewTopic(name, layout.partitions if busy else 1, replication, config=config))
     for name, future in admin.create_topics(new, request_timeout=settings.broker_timeout).items():

@@ -1,5 +1,6 @@
 """`notesieve topics`."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,12 +21,12 @@ def topics(
     partitions: Annotated[int, typer.Option(min=1, help="Of new note and entity topics: the most workers.")] = 12,
     replication: Annotated[int | None, typer.Option(min=1, help="Of new topics. Default: 3, or every broker.")] = None,
     retention_days: Annotated[
-        float | None, typer.Option(min=0.01, help="Of new topics but feedback. Default: the broker's.")
+        float | None, typer.Option(min=0.01, help="Of new topics but feedback. Default: the broker's; 30 for audit.")
     ] = None,
     delete: Annotated[bool, typer.Option("--delete", help="With --shadow: delete its topics and its group.")] = False,
 ) -> None:
     """Create the topics that are missing, and check them all."""
-    from notesieve.shared.topics import TopicLayout, delete_shadow, ensure_topics
+    from notesieve.shared.topics import AUDIT_DAYS, TopicLayout, delete_shadow, ensure_topics
 
     if delete and (check or not settings.shadow):
         raise ConfigError("--delete is only for a shadow: give --shadow NAME, and no --check")
@@ -35,7 +36,16 @@ def topics(
         print("\n".join(f"{name}  deleted" for name in delete_shadow(settings)) or "there is no such shadow")
         return
     layout = None if check else TopicLayout(partitions, replication, retention_days)
-    _report(ensure_topics(settings, layout, written_topics(settings) if settings.shadow else ()))
+    states = ensure_topics(settings, layout, written_topics(settings) if settings.shadow else ())
+    _report(states)
+    if any(
+        state.name == settings.audit_topic and (state.retention_days or AUDIT_DAYS) < AUDIT_DAYS for state in states
+    ):
+        print(
+            f"A review counts only while {settings.audit_topic} holds its entity. "
+            f"For figures over {AUDIT_DAYS} days, lengthen that topic's retention.ms.",
+            file=sys.stderr,
+        )
 
 
 def _report(states: "list[TopicState]") -> None:
