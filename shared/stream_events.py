@@ -9,6 +9,8 @@ from pydantic import ConfigDict, Field, PlainSerializer, WithJsonSchema
 from notesieve.shared.definitions import Definitions
 from notesieve.shared.events import Answer, EntityEvent, Event, Verdict
 
+SNIPPET_CONTEXT = 200  # the characters on each side of an audited entity
+
 # Why a readable note can become a dead letter. The reasons for unreadable ones are `notesieve.shared.feeds.Reason`.
 WorkerReason = Literal["processing_failed", "crashed", "result_too_large"]
 FactKind = Literal["attribute", "concept"]
@@ -86,7 +88,7 @@ class FactAnswer(Event):
 
     kind: FactKind
     name: str = Field(description="The attribute's `name`, or the concept's `system`.")
-    right: bool
+    right: bool | None = Field(description="Null where the reviewer could not tell.")
 
 
 class FeedbackEvent(Event):

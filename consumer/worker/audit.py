@@ -7,9 +7,8 @@ from notesieve.consumer.events import Outline
 from notesieve.consumer.metrics.feeds import feed_of
 from notesieve.consumer.results import Result
 from notesieve.shared.settings import Settings
-from notesieve.shared.stream_events import AuditEvent
+from notesieve.shared.stream_events import SNIPPET_CONTEXT, AuditEvent
 
-_CONTEXT_CHARACTERS = 200  # on each side of the entity
 _DRAW_DIGITS = 12
 
 
@@ -28,7 +27,7 @@ def audit_events(
             # no features to repair it with.
             if entity.origin == "terms" or not len(entity.features) or not is_sampled(outline.id_of(entity), rate):
                 continue
-            start = max(entity.start - _CONTEXT_CHARACTERS, 0)
+            start = max(entity.start - SNIPPET_CONTEXT, 0)
             yield AuditEvent(
                 entity=outline.event_of(entity),
                 verdict=event.verdict,
@@ -39,7 +38,7 @@ def audit_events(
                 feed=feed_of(event.source, settings.feeds),
                 bundle=event.bundle,
                 backend=event.backend,
-                snippet=result.note.text[start : entity.end + _CONTEXT_CHARACTERS],
+                snippet=result.note.text[start : entity.end + SNIPPET_CONTEXT],
                 snippet_start=entity.start - start,
                 snippet_end=entity.end - start,
                 features=dict(zip(bundle.feature_names, entity.features.tolist(), strict=True)),

@@ -99,20 +99,23 @@ ROWS = {
             f"{_AUDIT} The filter's claim for the same entities should lie within the interval.",
             _with_interval("precision", '{verdict="strong"}')
             | {"claimed": _served('notesieve_audited_overall_claimed_precision{verdict="strong"}')},
-            width=6,
+            width=12,
         ),
-        Panel("Audited true positives lost", _AUDIT, _with_interval("true_positives_lost"), width=6),
+        Panel("Audited true positives lost", _AUDIT, _with_interval("true_positives_lost"), width=12),
         Panel(
             "Audited precision by type",
             f"Of strong entities. {_AUDIT}",
             {"{{label}}": _served('notesieve_audited_precision{verdict="strong"}')},
-            width=6,
         ),
         Panel(
             "Audited precision by feed",
             "Of strong entities, from reviews of a random sample.",
             {"{{feed}}": _served('notesieve_audited_feed_precision{verdict="strong"}')},
-            width=6,
+        ),
+        Panel(
+            "Audited precision of attributes and concepts",
+            "Of those on right entities, from reviews of a random sample.",
+            {"{{name}}": _served("notesieve_audited_fact_precision")},
         ),
     ),
     "Drift": (

@@ -1,6 +1,5 @@
 """Finds each type's commonest errors, in context. No other part of a report holds a note's text or id."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,13 +9,12 @@ import numpy as np
 
 from notesieve.consumer.results import Entity
 from notesieve.corpora.notes import AnnotatedNote, Mention
+from notesieve.display.passages import without_first_word, without_last_word
 from notesieve.measures.matching import Fit, Matching
 
 PER_TYPE = 10
 PATIENT_DATA = "This report holds patient data: it quotes notes and gives their ids. Protect it as you do the notes."
 _CONTEXT_CHARACTERS = 60
-# A cut word is dropped. A longer run, as in a script with no spaces, stays cut.
-_FIRST_WORD, _LAST_WORD = re.compile(r"\A\S{0,20}\s+"), re.compile(r"\s+\S{0,20}\Z")
 
 
 @dataclass(frozen=True)
@@ -103,9 +101,9 @@ def _example(group: Sequence[_Mistake]) -> Example:
         predicted=_quote(shown.entity, text),
         labelled=_quote(shown.mention, text),
         note_id=shown.note.note_id,
-        before="…" + _FIRST_WORD.sub("", before) if first > 0 else before,
+        before="…" + without_first_word(before) if first > 0 else before,
         text=text[start:end],
-        after=_LAST_WORD.sub("", after) + "…" if last < len(text) else after,
+        after=without_last_word(after) + "…" if last < len(text) else after,
     )
 
 

@@ -31,11 +31,15 @@ def lineage_of(bundle: Bundle) -> list[str]:
     return [bundle.id, *(json.loads((bundle.folder / LINEAGE_FILE).read_bytes()) if repaired else ())]
 
 
-def read_reviews(settings: Settings, bundle: Bundle, feeds: Collection[str], since: datetime | None) -> Reviews:
+def read_snapshot(settings: Settings, since: datetime | None, feature_names: tuple[str, ...] = ()) -> Snapshot:
     await_broker(settings)
-    ledger = Ledger(settings, since, bundle.feature_names)
+    ledger = Ledger(settings, since, feature_names)
     ledger.catch_up()
-    return reviews_of(ledger.snapshot(), bundle, feeds)
+    return ledger.snapshot()
+
+
+def read_reviews(settings: Settings, bundle: Bundle, feeds: Collection[str], since: datetime | None) -> Reviews:
+    return reviews_of(read_snapshot(settings, since, bundle.feature_names), bundle, feeds)
 
 
 def reviews_of(snapshot: Snapshot, bundle: Bundle, feeds: Collection[str] = ()) -> Reviews:

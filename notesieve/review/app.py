@@ -3,83 +3,89 @@
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import BaseModel, StringConstraints
 
-from notesieve.review.dealer import Dealer
+from notesieve.review.cases import Case
+from notesieve.review.desk import AnsweredByAnother, Desk, Seat
 from notesieve.review.feedback import FeedbackWriter
-from notesieve.review.figures import figures_of
 from notesieve.review.guard import RESPONSE_HEADERS, login_of, refusal_of
-from notesieve.review.ledger import Case, Ledger
+from notesieve.review.ledger import Ledger, Snapshot
 from notesieve.review.metrics import AuditedMetrics
+from notesieve.review.progress import progress_of
+from notesieve.review.requests import Answered, ForFigures, ForNext, FromSeat, OfEntity, OfSample, UnfitAnswer
 from notesieve.shared.errors import NotesieveError
-from notesieve.shared.events import Answer
 
-Reviewer = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-
-
-class Wanted(BaseModel):
-    reviewer: Reviewer = ""
-    feed: str = ""
-    bundle: str = ""
-    skipped: frozenset[str] = frozenset()
-
-
-class Withdrawn(BaseModel):
-    entity_id: str
-
-
-class Answered(Withdrawn):
-    reviewer: Reviewer = ""
-    answer: Answer
+_STATUSES: dict[type[Exception], HTTPStatus] = {
+    AnsweredByAnother: HTTPStatus.CONFLICT,
+    UnfitAnswer: HTTPStatus.UNPROCESSABLE_ENTITY,
+}
 
 
 def create_app(ledger: Ledger, writer: FeedbackWriter, password: str | None) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    dealer = Dealer()
+    desk = Desk(ledger, writer)
     _protect(app, password)
 
-    def reviewer_of(request: Request, typed: str) -> str:
-        return (password and login_of(request, password)) or typed or "anonymous"
+    def seat_of(asked: FromSeat, request: Request) -> Seat:
+        return Seat((password and login_of(request, password)) or asked.reviewer or "anonymous", asked.page)
 
-    def case_of(entity_id: str) -> Case:
-        if (case := ledger.case(entity_id)) is None:
-            raise HTTPException(HTTPStatus.NOT_FOUND, "That entity is no longer in the audit sample. Skip it.")
+    def case_of(asked: OfEntity) -> Case:
+        if (case := ledger.case(asked.entity_id)) is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND, "That one is no longer in the audit sample.")
         return case
 
+    def standing_of(entity_id: str, seat: Seat) -> dict[str, Any]:
+        standing = desk.standing(entity_id, seat)
+        if standing == "saved" and (case := ledger.case(entity_id)):
+            judged = {"verdict": case.verdict, "probability": case.probability, "reasons": case.reasons}
+            return {"standing": standing, "given": ledger.answer(entity_id), **judged}
+        return {"standing": standing}
+
     @app.post("/api/next")
-    def deal(wanted: Wanted, request: Request) -> dict[str, Any]:
+    def deal(asked: ForNext, request: Request) -> dict[str, Any]:
         snapshot = ledger.snapshot()
-        bundles = snapshot.bundles
-        bundle = wanted.bundle or next(iter(bundles), "")
-        sample = [case for case in snapshot.cases if case.bundle == bundle]
-        waiting = [case for case in sample if wanted.feed in ("", case.feed) and case.id not in snapshot.answers]
-        case = dealer.deal(waiting, reviewer_of(request, wanted.reviewer), wanted.skipped)
-        figures = figures_of(snapshot, bundle)
+        bundle = _bundle_of(asked, snapshot)
+        sample = snapshot.of(bundle, asked.feed)
+        case = desk.deal(sample.cases, seat_of(asked, request), asked.skipped, asked.wanted)
         return {
-            "case": case and {"id": case.id, "label": case.label, "feed": case.feed, "passage": case.passage},
-            "waiting": len(waiting),
-            "login": password and login_of(request, password),
-            "bundles": bundles,
-            "feeds": sorted({case.feed for case in sample}),
-            "figures": figures.by_feed.get(wanted.feed) if wanted.feed else figures.overall,
+            "case": case and {name: getattr(case, name) for name in ("id", "label", "feed", "passage", "facts")},
+            "guide": case and ledger.glossary.guide_to(bundle),
+            "waiting": len(sample.cases) - len(sample.answers),
         }
+
+    @app.post("/api/standing")
+    def standing(asked: OfEntity, request: Request) -> dict[str, Any]:
+        return standing_of(asked.entity_id, seat_of(asked, request))
 
     @app.post("/api/answer")
     def answer(given: Answered, request: Request) -> dict[str, Any]:
-        case = case_of(given.entity_id)
-        ledger.apply(writer.answer(case.id, reviewer_of(request, given.reviewer), given.answer))
-        return {"verdict": case.verdict, "probability": case.probability, "reasons": case.reasons}
+        case, seat = case_of(given), seat_of(given, request)
+        desk.write(case.id, seat, given.as_event(case, ledger.glossary.guide_to(case.bundle).labels, seat.reviewer))
+        return standing_of(case.id, seat)
 
     @app.post("/api/undo")
-    def undo(given: Withdrawn) -> None:
-        ledger.apply(writer.withdraw(case_of(given.entity_id).id))
+    def undo(asked: OfEntity, request: Request) -> dict[str, Any]:
+        case, seat = case_of(asked), seat_of(asked, request)
+        desk.write(case.id, seat, None)
+        return standing_of(case.id, seat)
+
+    @app.post("/api/figures")
+    def figures(asked: ForFigures, request: Request) -> dict[str, Any]:
+        snapshot = ledger.snapshot()
+        bundle = _bundle_of(asked, snapshot)
+        return {
+            "login": password and login_of(request, password),
+            "bundle": bundle,
+            "bundles": snapshot.bundles,
+            "feeds": sorted({case.feed for case in snapshot.cases if case.bundle == bundle}),
+            "progress": progress_of(snapshot.of(bundle, asked.feed), asked.margin),
+        }
 
     @app.get("/metrics")
     def metrics() -> Response:
@@ -91,6 +97,10 @@ def create_app(ledger: Ledger, writer: FeedbackWriter, password: str | None) -> 
 
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app
+
+
+def _bundle_of(asked: OfSample, snapshot: Snapshot) -> str:
+    return asked.bundle or next(iter(snapshot.bundles), "")
 
 
 def _protect(app: FastAPI, password: str | None) -> None:
@@ -110,8 +120,8 @@ def _protect(app: FastAPI, password: str | None) -> None:
         return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, f"{first['loc'][-1]}: {first['msg']}")
 
     @app.exception_handler(NotesieveError)
-    def unavailable(_: Request, error: NotesieveError) -> Response:
-        return _problem(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+    def failed(_: Request, error: NotesieveError) -> Response:
+        return _problem(_STATUSES.get(type(error), HTTPStatus.SERVICE_UNAVAILABLE), str(error))
 
 
 def _problem(status: HTTPStatus, message: str) -> Response:

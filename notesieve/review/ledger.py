@@ -1,53 +1,31 @@
 """What the audit and feedback topics say, folded into memory. Applying a record twice changes nothing."""
 
-import hashlib
 import threading
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-import numpy as np
 from confluent_kafka import Message
 
-from notesieve.consumer.arrays import Floats
-from notesieve.consumer.noise.explain import reasons_for
+from notesieve.review.cases import Case, case_of
+from notesieve.review.glossary import Glossary
 from notesieve.shared.encodings.events import EventReader, NotAnEvent
-from notesieve.shared.events import Answer, Verdict
 from notesieve.shared.kafka import read_to_end
 from notesieve.shared.logs import get_logger
 from notesieve.shared.settings import Settings
 from notesieve.shared.stream_events import AuditEvent, FeedbackEvent
+from notesieve.shared.topics import AUDIT_DAYS
 
 log = get_logger(__name__)
 
 MOST_CASES = 100_000
-_KEPT_SECONDS = 30 * 86_400
-
-
-@dataclass(frozen=True, slots=True)
-class Case:
-    """One sampled entity."""
-
-    id: str
-    label: str
-    verdict: Verdict
-    probability: float
-    bundle: str
-    feed: str
-    note: tuple[str | None, str]
-    sampling_rate: float
-    time: float  # of its record, in seconds since the epoch
-    # Its place in the random order of review. The id won't do: it decided the sampling, so it hints at the verdict.
-    lot: bytes
-    passage: tuple[str, str, str]  # before the entity, the entity, and after it
-    reasons: tuple[str, ...]
-    features: Floats | None  # in the order that the ledger was asked for, if the event has them all
 
 
 class _Reply(NamedTuple):
-    answer: Answer | None  # None once it is withdrawn
+    answer: FeedbackEvent | None  # None once it is withdrawn
     partition: int | None
     offset: int
     timestamp: int
@@ -62,12 +40,17 @@ class _Reply(NamedTuple):
 @dataclass(frozen=True)
 class Snapshot:
     cases: list[Case]  # the oldest first
-    answers: dict[str, Answer]  # by entity id, for those of `cases` that have one
+    answers: dict[str, FeedbackEvent]  # by entity id, for those of `cases` that have one
 
     @property
     def bundles(self) -> list[str]:
         """The one that was sampled last comes first."""
         return list(dict.fromkeys(case.bundle for case in reversed(self.cases)))
+
+    def of(self, bundle: str, feed: str = "") -> "Snapshot":
+        """Returns the part that is from one bundle, and from one feed if one is named."""
+        cases = [case for case in self.cases if case.bundle == bundle and feed in ("", case.feed)]
+        return Snapshot(cases, {case.id: self.answers[case.id] for case in cases if case.id in self.answers})
 
 
 class Ledger:
@@ -75,6 +58,7 @@ class Ledger:
 
     def __init__(self, settings: Settings, since: datetime | None = None, feature_names: tuple[str, ...] = ()) -> None:
         self.unreadable = Counter(audit=0, feedback=0)
+        self.glossary = Glossary()
         self._settings = settings
         self._reader = EventReader(settings)
         self._since = since
@@ -99,8 +83,17 @@ class Ledger:
     def case(self, entity_id: str) -> Case | None:
         return self._cases.get(entity_id)
 
+    def answer(self, entity_id: str) -> FeedbackEvent | None:
+        return reply.answer if (reply := self._replies.get(entity_id)) else None
+
+    def forget_before(self, first_offsets: Mapping[int, int]) -> None:
+        """Drops the cases that the audit topic's partitions no longer hold, as a restart would."""
+        with self._lock:
+            cases = self._cases.items()
+            self._cases = {key: case for key, case in cases if case.offset >= first_offsets.get(case.partition, 0)}
+
     def snapshot(self) -> Snapshot:
-        oldest = self._since.timestamp() if self._since else time.time() - _KEPT_SECONDS
+        oldest = self._since.timestamp() if self._since else time.time() - timedelta(AUDIT_DAYS).total_seconds()
         with self._lock:
             self._cases = {key: case for key, case in self._cases.items() if case.time >= oldest}
             answers = {key: answer for key, (answer, *_) in self._replies.items() if answer and key in self._cases}
@@ -111,8 +104,10 @@ class Ledger:
             with self._lock:
                 self._cases.pop(_key_of(record), None)
             return
-        case = self._case_of(self._reader.read(AuditEvent, value), record.timestamp()[1] / 1000)
+        event = self._reader.read(AuditEvent, value)
+        case = case_of(event, record, self._feature_names)
         with self._lock:
+            self.glossary.learn(event)
             self._cases[case.id] = case
             if len(self._cases) > MOST_CASES:
                 del self._cases[next(iter(self._cases))]
@@ -120,30 +115,10 @@ class Ledger:
     def _apply_feedback(self, record: Message) -> None:
         event = None if (value := record.value()) is None else self._reader.read(FeedbackEvent, value)
         entity_id = event.entity_id if event else _key_of(record)
-        reply = _Reply(event.answer if event else None, record.partition(), record.offset() or 0, record.timestamp()[1])
+        reply = _Reply(event, record.partition(), record.offset() or 0, record.timestamp()[1])
         with self._lock:
             if entity_id not in self._replies or reply.follows(self._replies[entity_id]):
                 self._replies[entity_id] = reply
-
-    def _case_of(self, event: AuditEvent, seconds: float) -> Case:
-        entity, snippet, start, end = event.entity, event.snippet, event.snippet_start, event.snippet_end
-        names = self._feature_names
-        has_features = names and all(name in event.features for name in names)
-        return Case(
-            id=entity.id,
-            label=entity.label,
-            verdict=event.verdict,
-            probability=entity.probability,
-            bundle=event.bundle,
-            feed=event.feed,
-            note=(event.source, event.note_id),
-            sampling_rate=event.sampling_rate,
-            time=seconds,
-            lot=hashlib.sha256(entity.id.encode()).digest(),
-            passage=(snippet[:start], snippet[start:end], snippet[end:]),
-            reasons=tuple(reasons_for(entity)) if event.verdict == "weak" else (),
-            features=np.array([event.features[name] for name in names], np.float32) if has_features else None,
-        )
 
 
 def _key_of(record: Message) -> str:

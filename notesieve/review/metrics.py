@@ -11,11 +11,11 @@ from notesieve.review.ledger import Ledger
 
 _BUNDLES_SHOWN = 3  # as many as a worker keeps
 _MEANINGS = {
-    "precision": "Share of entities that reviews found right, weighted for the sampling.",
+    "precision": "Share that reviews found right, weighted for the sampling.",
     "precision_low": "Lower end of its 95% interval.",
     "precision_high": "Upper end of its 95% interval.",
     "claimed_precision": "Mean probability of the reviewed entities, weighted likewise.",
-    "reviews": "Entities with an answer.",
+    "reviews": "Entities, attributes or concepts with an answer.",
     "true_positives_lost": "Share of right entities that are weak, weighted for the sampling.",
     "true_positives_lost_low": "Lower end of its 95% interval.",
     "true_positives_lost_high": "Upper end of its 95% interval.",
@@ -46,7 +46,7 @@ class AuditedMetrics(Collector):
         snapshot = self._ledger.snapshot()
         waiting = Counter(case.bundle for case in snapshot.cases if case.id not in snapshot.answers)
         for bundle in snapshot.bundles[:_BUNDLES_SHOWN]:
-            figures = figures_of(snapshot, bundle)
+            figures = figures_of(snapshot.of(bundle))
             yield "review", ("waiting", {"bundle": bundle}, waiting[bundle])
             for prefix, labels, audited in (
                 ("audited_overall", {}, figures.overall),
@@ -54,6 +54,15 @@ class AuditedMetrics(Collector):
                 *(("audited_feed", {"feed": feed}, each) for feed, each in figures.by_feed.items()),
             ):
                 yield from ((prefix, reading) for reading in _of(audited, labels | {"bundle": bundle}))
+            for prefix, labels, share in (
+                *(("audited_overall_fact", {"kind": kind}, each) for kind, each in figures.by_kind.items()),
+                *(
+                    ("audited_fact", {"kind": kind, "name": name}, each)
+                    for (kind, name), each in figures.by_fact.items()
+                ),
+            ):
+                readings = _with_interval("precision", "reviews", share, labels | {"bundle": bundle})
+                yield from ((prefix, reading) for reading in readings)
 
 
 def _of(audited: Audited, labels: dict[str, str]) -> Iterator[Reading]:

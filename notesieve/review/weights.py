@@ -6,8 +6,8 @@ import numpy as np
 
 from notesieve.consumer.arrays import Floats, Ints
 from notesieve.measures.samples import Samples
-from notesieve.review.ledger import Case
-from notesieve.shared.events import Answer
+from notesieve.review.cases import Case
+from notesieve.shared.stream_events import FeedbackEvent
 
 
 def sampling_weights(cases: Sequence[Case]) -> Floats:
@@ -16,7 +16,7 @@ def sampling_weights(cases: Sequence[Case]) -> Floats:
 
 
 def reviewed_samples(
-    cases: Sequence[Case], answers: Mapping[str, Answer], labels: Sequence[str]
+    cases: Sequence[Case], answers: Mapping[str, FeedbackEvent], labels: Sequence[str]
 ) -> tuple[list[Case], Samples]:
     """The cases that have an answer, and the same as rows without features.
 
@@ -36,7 +36,7 @@ def reviewed_samples(
         features=np.empty((len(reviewed), 0)),
         label=np.array([labels.index(case.label) for case in reviewed], dtype=np.int64),
         note=_numbered(case.note for case in reviewed),
-        right=np.array([answers[case.id] == "right" for case in reviewed], dtype=bool),
+        right=np.array([answers[case.id].answer == "right" for case in reviewed], dtype=bool),
         weight=weight,
     )
 

@@ -63,7 +63,8 @@ def test_with_a_real_worker_and_review_service_every_query_of_every_panel_gets_d
                 fleet.drain()
                 wait_for(lambda: prometheus.query("notesieve_batch_size_count > 0"), "a scrape")
             sampled = kafka.events(settings.audit_topic)
-            kafka.send([feedback(event["entity"]["id"]) for event in sampled], settings.feedback_topic)
+            facts = [{"kind": "concept", "name": "MeSH", "right": True}]
+            kafka.send([feedback(event["entity"]["id"], facts=facts) for event in sampled], settings.feedback_topic)
 
             def all_have_data():
                 empty.difference_update([q for q in empty if any(math.isfinite(v) for _, v in prometheus.query(q))])

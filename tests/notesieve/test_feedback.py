@@ -15,7 +15,7 @@ from notesieve.shared.events import Note
 from tests.support.commands import finished
 from tests.support.kafka import wait_for
 from tests.support.models import write_notes
-from tests.support.review import case, feedback
+from tests.support.review import case, feedback, snapshot_of
 from tests.support.workers import Fleet, note
 
 
@@ -37,7 +37,7 @@ def answered(cases, chance):
     """Every other note is reviewed. An entity is right with `chance(case)`."""
     draw = np.random.default_rng(0).random
     answers = {each.id: "right" if draw() < chance(each) else "wrong_span" for each in cases if each.note % 2}
-    return Snapshot(cases, answers)
+    return snapshot_of(cases, answers)
 
 
 def flagged_by(bundle, cases):
@@ -78,7 +78,7 @@ def test_a_large_repair_keeps_the_budget_on_notes_that_were_never_sampled(pipeli
         audited = [each for each in sampled if each.note % 4 == part]
         answers = {each.id: "wrong_label" if each.label == "test" else "right" for each in audited}
         out = tmp_path / str(part)
-        refit(pipeline.bundle, reviews_of(Snapshot(audited, answers), pipeline.bundle), Budget(0.05), out)
+        refit(pipeline.bundle, reviews_of(snapshot_of(audited, answers), pipeline.bundle), Budget(0.05), out)
         right = [each for each in sampled if each.note % 4 != part and each.label != "test"]
         losses.append(flagged_by(Bundle.open(out), right).mean())
     assert 0.03 < np.mean(losses) < 0.07
@@ -132,7 +132,7 @@ def test_a_bundle_fitted_from_the_topics_is_taken_up_live_and_can_be_evaluated(
         (tmp_path / "next").replace(link)
         new = Bundle.open(out)
         wait_for(lambda: worker.metric("notesieve_bundle_info", bundle=new.id), "the swap")
-    assert new.manifest.budget == 0.04
+    assert new.manifest.budget == 0.04 and new.definitions == pipeline.bundle.definitions
 
     corpus = write_notes(tmp_path / "corpus.jsonl", invented_rows[:5])
     evaluated = finished("evaluate", corpus, "--bundle", out, "--json")

@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
-from notesieve.review.ledger import Case
+from notesieve.review.cases import Case, Passage
+from notesieve.review.ledger import Snapshot
+from notesieve.shared.stream_events import FeedbackEvent
 
 WEAK_PATH = [{"feature": "Span_joint_prob", "op": "<=", "threshold": 0.5, "value": 0.4}]
 
@@ -17,7 +19,9 @@ def program(*names, needed_in_ci=True):
     return (pytest.fail if needed_in_ci and os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on PATH")
 
 
-def audit(name, verdict="strong", passage=("Treated for ", "pneumonia", " in May."), label="problem", **changes):
+def audit(
+    name, verdict="strong", passage=("Treated for ", "pneumonia", " in May."), label="problem", entity=(), **changes
+):
     before, text, _ = passage
     place = {"start": len(before), "end": len(before) + len(text)}
     weak = verdict == "weak"
@@ -32,6 +36,7 @@ def audit(name, verdict="strong", passage=("Treated for ", "pneumonia", " in May
             "assertion": "present",
             "section": None,
             "path": WEAK_PATH if weak else None,
+            **dict(entity),
         },
         "verdict": verdict,
         "result_id": "r",
@@ -50,8 +55,8 @@ def audit(name, verdict="strong", passage=("Treated for ", "pneumonia", " in May
     }
 
 
-def feedback(name, answer="right"):
-    return {"entity_id": name, "reviewer": "script", "time": "2026-01-05T10:00:00Z", "answer": answer}
+def feedback(name, answer="right", **changes):
+    return {"entity_id": name, "reviewer": "script", "time": "2026-01-05T10:00:00Z", "answer": answer, **changes}
 
 
 def case(name, verdict="strong", **changes):
@@ -64,8 +69,17 @@ def case(name, verdict="strong", **changes):
         "time": 0,
         "sampling_rate": 1,
         "lot": name.encode(),
-        "passage": ("", "", ""),
+        "partition": 0,
+        "offset": 0,
+        "passage": Passage("", "", "", 0, False),
+        "facts": (),
         "reasons": (),
         "features": None,
     }
     return Case(id=name, verdict=verdict, **fields | changes)
+
+
+def snapshot_of(cases, answers):
+    """Each of `answers`, by the case's id, is a word such as "right"."""
+    events = {answer: FeedbackEvent(**feedback("", answer)) for answer in set(answers.values())}
+    return Snapshot(cases, {name: events[answer] for name, answer in answers.items()})

@@ -1,136 +1,203 @@
-// Whatever comes from a note is set as textContent. The page's policy makes the browser refuse anything else.
+// The reviewer's round: an entity is dealt, answered or skipped, and perhaps undone.
 
-const IDLE_MILLISECONDS = 2000;
+import { openEditor } from "./editor.js";
+import { chosenSample, refreshFigures } from "./figures.js";
+import { listenToInput } from "./input.js";
+import { count, element, make, pause, percent, post, tell } from "./page.js";
+import { showCase } from "./question.js";
+import { seat, standingOf, write } from "./seat.js";
 
-const element = (id) => document.getElementById(id);
-const answerButtons = [...document.querySelectorAll("[data-answer]")];
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const GLANCE_MILLISECONDS = 500; // a press that comes sooner after a new entity was meant for the last one
+const HOLD_MILLISECONDS = 2000;
+const FIGURES_MILLISECONDS = 10_000;
+const LOST = {
+  answered: "Another reviewer answered that one first, and their answer stands.",
+  taken: "That one went to another reviewer.",
+  gone: "That one is no longer in the sample.",
+};
 
-const done = []; // {shown, answer, judged}, oldest first; a skip has only `shown`
+const done = []; // {shown, saved}, oldest first; a skip has only `shown`
 const skipped = new Set();
 let shown = null;
+let guide = null;
+let marks = []; // whether each of the shown entity's facts is right
+let edited = null; // while the editor is open, this gives its answer
 let busy = false;
+let checking = Promise.resolve();
+let isCutOff = false;
 
-async function post(path, body) {
-  // A page opened as user:password@host can't fetch relative addresses, which would inherit the credentials.
-  const address = new URL(`api/${path}`, location.origin + location.pathname);
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(address, request).catch(() => {
-    throw new Error("The review service does not answer. Try again in a moment.");
-  });
-  const reply = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(reply.detail ?? `The review service answered ${response.status}.`);
-  return reply;
-}
-
-// One action at a time, and none is queued: a second key press must not answer an entity that nobody has seen.
+// One action at a time, and none is queued: a second press must not answer an entity that nobody has seen.
 async function act(action) {
   if (busy) return;
   busy = true;
-  element("question").ariaBusy = "true";
+  element("desk").ariaBusy = "true";
+  await checking; // else it could renew the hold on an entity that the action has left
   try {
     await action();
-    element("problem").hidden = true;
   } catch (error) {
-    element("problem").textContent = error.message;
-    element("problem").hidden = false;
+    isCutOff = true;
+    tell(error.message);
   }
-  showCase();
-  showLastAnswer();
-  element("question").ariaBusy = "false";
+  showDesk();
+  if (shown) await pause(GLANCE_MILLISECONDS);
+  element("desk").ariaBusy = "false";
   busy = false;
 }
 
-async function advance() {
+async function advance(wanted = "") {
+  const former = shown;
   shown = null;
-  const [reviewer, feed, bundle] = ["reviewer", "feed", "bundle"].map((id) => element(id).value);
-  const next = await post("next", { reviewer, feed, bundle, skipped: [...skipped] });
-  shown = next.case;
-  if (next.login) Object.assign(element("reviewer"), { value: next.login, disabled: true });
-  offer(element("feed"), next.feeds);
-  offer(element("bundle"), next.bundles);
-  element("status").textContent = `${next.waiting.toLocaleString("en")} waiting`;
+  const next = await post("next", { ...seat, ...chosenSample(), skipped: [...skipped], wanted });
+  ({ case: shown, guide } = next);
+  element("waiting").textContent = `${count(next.waiting)} waiting`;
   element("empty").textContent = next.waiting
     ? "The rest were skipped, or are with other reviewers. Reload to see the skipped ones again."
     : "Nothing to review. Entities appear here as the workers sample them.";
-  showShare("strong", next.figures?.precision.strong);
-  showShare("weak", next.figures?.precision.weak);
-  showShare("lost", next.figures?.lost);
+  if (!shown) return;
+  closeEditor();
+  if (former && element("desk").getBoundingClientRect().top < 0) scrollTo(0, 0);
 }
 
-async function answer(button) {
-  const given = { entity_id: shown.id, reviewer: element("reviewer").value, answer: button.dataset.answer };
-  done.push({ shown, answer: button.querySelector("b").textContent, judged: await post("answer", given) });
+async function answer(given) {
+  const reply = await write("answer", shown.id, given);
+  if (reply.standing === "open") tell(reply.refusal ?? "Your answer was not saved. Please give it again.");
+  else await moveOn(reply);
+}
+
+/** Leaves an entity that can no longer be answered here, and says why unless that is plain. */
+async function moveOn(reply) {
+  if (reply.standing === "saved") {
+    done.push({ shown, saved: reply });
+    tell(reply.wasSlow ? "Confirmed: your answer was saved." : "", "good");
+  } else {
+    tell(LOST[reply.standing]);
+  }
+  refreshFigures();
   await advance();
 }
 
 async function skip() {
+  tell();
   skipped.add(shown.id);
   done.push({ shown });
   await advance();
 }
 
 async function undo() {
-  const last = done.at(-1);
-  if (last.answer) await post("undo", { entity_id: last.shown.id });
-  skipped.delete(done.pop().shown.id);
-  await advance();
-  shown = last.shown;
+  const { id } = done.at(-1).shown;
+  const reply = done.at(-1).saved ? await write("undo", id) : await standingOf(id);
+  if (reply.standing === "saved") return tell("Your answer was not undone. Please try again.");
+  const lost = reply.standing === "answered" ? "Another reviewer has answered that one since, and their answer stands." : LOST[reply.standing];
+  if (lost) tell(lost);
+  else tell(reply.wasSlow ? "Confirmed: your answer was undone." : "", "good");
+  done.pop();
+  skipped.delete(id);
+  refreshFigures();
+  await advance(lost ? shown?.id : id);
 }
 
-function offer(select, values) {
-  const offered = new Set([...select.options].map((option) => option.value));
-  select.append(...values.filter((value) => !offered.has(value)).map((value) => new Option(value, value)));
+/** Renews the hold on the shown entity, or looks for one to show. */
+async function check() {
+  if (busy || !seat.reviewer) return;
+  if (!shown) return document.hidden || act(() => advance().then(backInTouch));
+  await checking;
+  const { id } = shown ?? {};
+  const asking = busy || !id ? null : standingOf(id).catch(() => null);
+  checking = asking;
+  const reply = await asking;
+  if (!reply || busy) return;
+  backInTouch();
+  if (!["open", "saving"].includes(reply.standing)) act(() => moveOn({ ...reply, wasSlow: true }));
 }
 
-function showCase() {
-  for (const button of [...answerButtons, element("skip")]) button.disabled = !shown;
-  element("undo").disabled = !done.length;
-  element("prompt").hidden = element("passage").hidden = !shown;
+function backInTouch() {
+  if (isCutOff) tell();
+  isCutOff = false;
+}
+
+function edit(answer) {
+  if (busy) return;
+  edited = openEditor(shown, guide, answer);
+  showDesk();
+}
+
+function closeEditor() {
+  edited = null;
+  element("case").hidden = false; // so that the passage has a height to be centred in
+  marks = showCase(shown, guide);
+  showDesk();
+}
+
+function showDesk() {
+  const editing = Boolean(shown && edited);
+  for (const id of ["case", "guide"]) element(id).hidden = !shown;
+  for (const id of ["prompt", "facts", "answers"]) element(id).hidden = editing;
+  for (const id of ["instruction", "editor", "decision"]) element(id).hidden = !editing;
   element("empty").hidden = Boolean(shown);
-  if (!shown) return;
-  element("label").textContent = shown.label;
-  ["before", "entity", "after"].forEach((id, index) => (element(id).textContent = shown.passage[index]));
-  const passage = element("passage");
-  passage.scrollTop = element("entity").offsetTop - passage.clientHeight / 2;
+  element("passage").classList.toggle("editing", editing);
+  for (const button of document.querySelectorAll("[data-answer], #skip")) button.disabled = !shown;
+  element("undo").disabled = !done.length;
+  showLastAnswer(done.findLast((step) => step.saved));
 }
 
-function showLastAnswer() {
-  const last = done.findLast((step) => step.answer);
+function showLastAnswer(last) {
   element("reveal").hidden = !last;
   element("no-reveal").hidden = Boolean(last);
   if (!last) return;
-  const { verdict, probability, reasons } = last.judged;
-  element("last-entity").textContent = last.shown.passage[1];
+  const { given, verdict, probability, reasons } = last.saved;
+  const wrongFacts = given.facts.filter((fact) => fact.right === false).map((fact) => fact.name);
+  const said = document.querySelector(`[data-answer="${given.answer}"] b`).textContent;
+  const remark = given.correction ? ", corrected" : wrongFacts.length ? `, but not its ${wrongFacts.join(" or ")}` : "";
+  element("last-entity").textContent = last.shown.passage.entity;
   element("last-label").textContent = last.shown.label;
-  element("last-answer").textContent = last.answer;
+  element("last-answer").textContent = said + remark;
   Object.assign(element("verdict"), { textContent: verdict, className: verdict });
-  element("probability").textContent = `The filter gave it a ${percent(probability)} chance of being right.`;
-  const items = reasons.map((reason) => Object.assign(document.createElement("li"), { textContent: reason }));
-  element("reasons").replaceChildren(...items);
+  element("probability").textContent = `The computer put its chance of being right at ${percent(probability)}.`;
+  element("reasons").replaceChildren(...reasons.map((reason) => make("li", {}, reason)));
 }
 
-function showShare(id, share) {
-  const texts = share ? [percent(share.value), `${percent(share.low)} to ${percent(share.high)}`, share.reviews] : [];
-  element(id).querySelectorAll("td").forEach((cell, index) => (cell.textContent = texts[index] ?? "–"));
+/** Starts a reviewer's round, or with no name asks for one. */
+function seatReviewer(name) {
+  if (name && name !== element("reviewer").textContent) done.length = 0; // those were the last reviewer's to undo
+  seat.reviewer = name;
+  element("welcome").hidden = Boolean(name);
+  element("desk").hidden = element("reviewer").hidden = !name;
+  if (!name) return element("name").select();
+  element("reviewer").textContent = name;
+  element("desk").focus({ preventScroll: true });
+  act(() => advance(shown?.id));
 }
 
-for (const button of answerButtons) button.onclick = () => act(() => answer(button));
+const ANSWERS = {
+  right: () => act(() => answer({ answer: "right", facts: marks })),
+  wrong_span: () => edit("wrong_span"),
+  wrong_label: () => edit("wrong_label"),
+  not_an_entity: () => act(() => answer({ answer: "not_an_entity" })),
+};
+for (const button of document.querySelectorAll("[data-answer]")) button.onclick = ANSWERS[button.dataset.answer];
+element("save").onclick = () => act(() => answer(edited()));
+element("cancel").onclick = () => busy || closeEditor();
 element("skip").onclick = () => act(skip);
 element("undo").onclick = () => act(undo);
-element("reviewer").value = localStorage.getItem("reviewer") ?? "";
-element("reviewer").oninput = (event) => localStorage.setItem("reviewer", event.target.value);
-for (const select of document.querySelectorAll("select")) select.onchange = () => act(advance);
-
-document.onkeydown = (event) => {
-  if (event.target.matches("input")) {
-    if (event.key === "Enter" || event.key === "Escape") event.target.blur();
-  } else if (!(event.repeat || event.ctrlKey || event.metaKey || event.altKey)) {
-    const button = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
-    if (button) event.preventDefault();
-    button?.click();
-  }
+element("reviewer").onclick = () => busy || seatReviewer("");
+element("notice").onclick = () => busy || tell();
+element("welcome").onsubmit = (event) => {
+  event.preventDefault();
+  localStorage.setItem("reviewer", element("name").value.trim());
+  seatReviewer(element("name").value.trim());
+};
+element("margin").onchange = refreshFigures;
+element("bundle").onchange = element("feed").onchange = () => {
+  refreshFigures();
+  if (seat.reviewer) act(() => advance(shown?.id));
 };
 
-setInterval(() => shown || document.hidden || act(advance), IDLE_MILLISECONDS);
-act(advance);
+listenToInput();
+setInterval(check, HOLD_MILLISECONDS);
+setInterval(() => document.hidden || refreshFigures(), FIGURES_MILLISECONDS);
+document.onvisibilitychange = check;
+
+const login = await refreshFigures();
+element("reviewer").disabled = Boolean(login);
+element("name").value = localStorage.getItem("reviewer") ?? "";
+seatReviewer(login || element("name").value);

@@ -19,12 +19,12 @@ from notesieve.shared.encodings.events import encoder_for
 from notesieve.shared.encodings.framing import prefix_of
 from notesieve.shared.events import ResultEvent
 from notesieve.shared.kafka import create_consumer
-from notesieve.shared.stream_events import AuditEvent
+from notesieve.shared.stream_events import AuditEvent, FeedbackEvent
 from notesieve.subscriber import Subscriber
 from tests.support.commands import events_of, finished, json_lines, started
 from tests.support.kafka import wait_for
 from tests.support.registry import SITE_SCHEMA, deserialised, record_schema, serialised, with_guid
-from tests.support.review import audit
+from tests.support.review import audit, feedback
 from tests.support.workers import Fleet, drain, drained, note, notesieve
 
 pytestmark = [pytest.mark.kafka, pytest.mark.registry]
@@ -199,7 +199,8 @@ def test_review_holds_a_sample_until_its_schema_can_be_had_and_answers_in_avro(k
     settings = kafka.settings(schema_registry=registry_url, encoding_out="avro")
     sample = encoder_for(settings, settings.audit_topic, AuditEvent).encode(AuditEvent(**audit("e1")))
     kafka.send([sample, audit("e2")], settings.audit_topic)
-    FeedbackWriter(settings).answer("e1", "script", "right")
+    writer, given = FeedbackWriter(settings), FeedbackEvent(**feedback("e1"))
+    assert writer.has_outcome(writer.send("e1", given), 60)
     assert published(kafka, registry_url, settings.feedback_topic)[0]["answer"] == "right"
 
     proxy.fault, ledger = 503, Ledger(kafka.settings(schema_registry=proxy.url))
@@ -207,5 +208,5 @@ def test_review_holds_a_sample_until_its_schema_can_be_had_and_answers_in_avro(k
         steps = _follow(subscriber, ledger)
         wait_for(lambda: next(steps) or proxy.requests)
         proxy.fault = None
-        wait_for(lambda: next(steps) or (ledger.case("e2") and ledger.snapshot().answers == {"e1": "right"}))
+        wait_for(lambda: next(steps) or (ledger.case("e2") and ledger.snapshot().answers == {"e1": given}))
     assert not ledger.unreadable.total()

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from notesieve.review.dealer import Dealer
-from notesieve.review.figures import figures_of
+from notesieve.review.cases import Fact
+from notesieve.review.figures import figures_of, reviews_needed
 from notesieve.review.ledger import Snapshot
-from tests.support.review import case
+from notesieve.shared.stream_events import FeedbackEvent
+from tests.support.review import case, feedback, snapshot_of
 
 SEEDS = 600
 RATES = {"strong": 0.1, "weak": 0.5}
@@ -33,7 +34,7 @@ def audited_stream(seed, notes, reviewed):
                 if kept < reviewed[feed]:
                     right = (shared_luck if joined < 0.6 else luck) < precision[verdict]
                     answers[name] = "right" if right else "wrong_span"
-    return figures_of(Snapshot(cases, answers), "b1").overall
+    return figures_of(snapshot_of(cases, answers)).overall
 
 
 @pytest.mark.parametrize(
@@ -59,18 +60,47 @@ def test_when_reviewers_favour_weak_entities_the_loss_still_counts_the_whole_sam
     strong = [case(f"s{n}", sampling_rate=0.01) for n in range(90)]
     weak = [case(f"w{n}", "weak", sampling_rate=0.05) for n in range(50)]
     answers = dict.fromkeys((each.id for each in strong[:3] + weak), "right")
-    assert figures_of(Snapshot(strong + weak, answers), "b1").overall.lost.value == pytest.approx(1000 / 10_000)
+    assert figures_of(snapshot_of(strong + weak, answers)).overall.lost.value == pytest.approx(1000 / 10_000)
 
 
 def test_with_one_verdict_reviewed_there_is_no_loss_and_with_none_no_figure():
     cases = [case("s"), case("w", "weak"), case("later", bundle="b2")]
-    snapshot = Snapshot(cases, {"w": "right"})
-    audited = figures_of(snapshot, "b1").overall
+    snapshot = snapshot_of(cases, {"w": "right"})
+    audited = figures_of(snapshot.of("b1")).overall
     assert list(audited.precision) == ["weak"] and audited.lost is None
-    assert figures_of(snapshot, "b2").overall.precision == {}
+    assert figures_of(snapshot.of("b2")).overall.precision == {}
 
 
-def test_two_reviewers_at_once_are_dealt_different_entities_and_a_reload_deals_the_same():
-    dealer, waiting = Dealer(), [case("b"), case("a"), case("c")]
-    assert [dealer.deal(waiting, name, ()).id for name in ("one", "two", "one")] == ["a", "b", "a"]
-    assert dealer.deal(waiting, "one", {"a"}).id == "c"
+def strong_precision(right, wrong):
+    answers = {str(n): "right" if n < right else "wrong_span" for n in range(right + wrong)}
+    return figures_of(snapshot_of([case(name) for name in answers], answers)).overall.precision["strong"]
+
+
+@pytest.mark.parametrize("margin", [0.05, 0.02])
+def test_the_reviews_that_are_said_to_be_needed_reach_the_margin_and_a_fifth_fewer_do_not(margin):
+    def reached(reviews):
+        share = strong_precision(reviews - reviews // 10, reviews // 10)
+        return max(share.value - share.low, share.high - share.value)
+
+    needed = 100 + reviews_needed(strong_precision(90, 10), margin)
+    assert reached(needed) <= margin < reached(round(0.8 * needed))
+    assert reviews_needed(strong_precision(1800, 200), margin) == 0
+
+
+def test_facts_are_weighted_and_count_only_where_judged_on_a_right_entity_under_a_name_that_it_has():
+    def answer(name, word, *marks, fact="dose"):
+        facts = [{"kind": "attribute", "name": fact, "right": mark} for mark in marks]
+        return name, FeedbackEvent(**feedback(name, word, facts=facts))
+
+    doses = {"facts": (Fact("attribute", "dose", "4 mg"),) * 3}
+    cases = [case("rare", "weak", sampling_rate=0.25, **doses), *(case(name, **doses) for name in "abc")]
+    answers = [
+        answer("rare", "right", False),
+        answer("a", "right", True, True, None),
+        answer("b", "wrong_span", False),
+        answer("c", "right", False, fact="made up"),
+    ]
+    figures = figures_of(Snapshot(cases, dict(answers)))
+    ((name, share),) = figures.by_fact.items()
+    assert (name, share.reviews, share.value) == (("attribute", "dose"), 3, pytest.approx(2 / 6))
+    assert figures.by_kind == {"attribute": share} and share.effective <= 2

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 import httpx
 import pytest
+from confluent_kafka import TopicPartition
 from fastapi.testclient import TestClient
 
 from benchmarks.review_process import ReviewProcess
@@ -14,6 +15,7 @@ from notesieve.review.feedback import FeedbackWriter
 from notesieve.review.guard import MOST_BODY_BYTES, choose_password
 from notesieve.review.ledger import Ledger
 from notesieve.shared.errors import ConfigError
+from notesieve.shared.kafka import create_admin
 from tests.support.commands import finished
 from tests.support.kafka import wait_for
 from tests.support.review import audit, feedback
@@ -34,7 +36,7 @@ def client_of(kafka, password=None):
     return TestClient(app, base_url="http://127.0.0.1:8080")
 
 
-def test_figures_follow_both_topics_and_are_the_same_after_a_restart(kafka, tmp_path):
+def test_figures_follow_both_topics_and_their_retention_and_are_the_same_after_a_restart(kafka, tmp_path):
     @contextmanager
     def service(name):
         with ReviewProcess(tmp_path / name, kafka.environment) as process:
@@ -43,15 +45,25 @@ def test_figures_follow_both_topics_and_are_the_same_after_a_restart(kafka, tmp_
             assert process.process.wait(60) == 0
             assert "SECRET" not in process.log
 
-    settings = kafka.settings()
-    kafka.send([feedback("s0"), feedback("s1"), feedback("w0"), feedback("unknown")], settings.feedback_topic)
+    settings, dosed = kafka.settings(), {"attributes": [{"name": "dose", "value": "SECRET"}]}
+    admin = create_admin(settings)
+    wrong_dose = feedback("s0", facts=[{"kind": "attribute", "name": "dose", "right": False}])
+    kafka.send([wrong_dose, feedback("s1"), feedback("w0"), feedback("unknown")], settings.feedback_topic)
     with service("first") as metrics:
         assert "notesieve_audited" not in metrics()
-        events = [audit("s0"), audit("s1"), audit("s1"), audit("w0", "weak"), audit("other", bundle="b2")]
+        kafka.send([audit("expired", bundle="b0")], settings.audit_topic)
+        wait_for(lambda: 'bundle="b0"' in metrics())
+        [deletion] = admin.delete_records([TopicPartition(settings.audit_topic, 0, 1)]).values()
+        deletion.result(60)
+        events = [audit("s0", entity=dosed), audit("s1"), audit("s1"), audit("w0", "weak"), audit("other", bundle="b2")]
         kafka.send([b"SECRET \xff", *events], settings.audit_topic)
         kafka.send([feedback("s1", "SECRET"), feedback("s1", "wrong_label")], settings.feedback_topic)
         wait_for(lambda: 'bundle="b2"' in (text := metrics()) and 'verdict="strong"} 0.5\n' in text)
+        wait_for(lambda: 'bundle="b0"' not in metrics(), "the deleted event to be forgotten", 60)
         before = metrics()
+    assert total(before, "notesieve_audited_fact_reviews", kind="attribute", name="dose", bundle="b1") == 1
+    assert 'notesieve_audited_overall_fact_precision{bundle="b1",kind="attribute"} 0.0' in before
+    assert "SECRET" not in before
     assert total(before, "notesieve_audited_precision", label="problem", verdict="strong", bundle="b1") == 0.5
     assert total(before, "notesieve_audited_true_positives_lost", bundle="b1") == pytest.approx(20 / 120)
     assert total(before, "notesieve_audited_reviews") == total(before, "notesieve_audited_feed_reviews") == 3
@@ -66,7 +78,7 @@ def test_an_older_answer_read_again_does_not_replace_a_newer_one(kafka):
     kafka.send([feedback("e1"), feedback("e1", "not_an_entity")], settings.feedback_topic)
     ledger = ledger_of(kafka)
     ledger.apply(kafka.records(settings.feedback_topic)[0])
-    assert ledger.snapshot().answers == {"e1": "not_an_entity"}
+    assert ledger.answer("e1").answer == "not_an_entity"
 
 
 def test_old_erased_and_surplus_audit_events_are_dropped(kafka, monkeypatch):
@@ -94,6 +106,36 @@ def test_requests_from_other_sites_and_bad_ones_write_nothing(kafka):
     assert invalid.status_code == 422 and "SECRET" not in invalid.text
     assert client.post("/api/answer", json=given | {"entity_id": "e2"}).status_code == 404
     assert client.post("/api/answer", json=given | {"reviewer": "x" * MOST_BODY_BYTES}).status_code == 413
+    assert kafka.records(kafka.settings().feedback_topic) == []
+
+
+def test_nobody_replaces_or_withdraws_the_answer_of_another_name_or_another_page(kafka):
+    client, mine = client_of(kafka), {"entity_id": "e1", "answer": "right", "reviewer": "day", "page": "1"}
+    assert client.post("/api/answer", json=mine).json()["standing"] == "saved"
+    restarted = client_of(kafka)
+    for service, other in (
+        (client, {"page": "2"}),
+        (client, {"reviewer": "night"}),
+        (restarted, {"reviewer": "night"}),
+    ):
+        assert {service.post(path, json=mine | other).status_code for path in ("/api/answer", "/api/undo")} == {409}
+        assert service.post("/api/standing", json=mine | other).json() == {"standing": "answered"}
+    assert len(kafka.records(kafka.settings().feedback_topic)) == 1
+    assert restarted.post("/api/undo", json=mine).json() == {"standing": "open"}
+
+
+def test_a_correction_or_facts_that_do_not_fit_the_entity_are_refused(kafka):
+    client, found = client_of(kafka), {"label": "problem", "start": 12, "end": 21}
+    for given in (
+        {"answer": "right", "correction": found | {"end": 20}},
+        {"answer": "right", "facts": [True]},
+        *(
+            {"answer": "wrong_span", "correction": found | change}
+            for change in ({}, {"label": "SECRET"}, {"start": -1}, {"end": 30}, {"end": 12}, {"start": 11, "end": 12})
+        ),
+    ):
+        refused = client.post("/api/answer", json={"entity_id": "e1", **given})
+        assert refused.status_code == 422 and "SECRET" not in refused.text, given
     assert kafka.records(kafka.settings().feedback_topic) == []
 
 

@@ -71,7 +71,13 @@ def test_the_other_events_come_back_whole_and_open_with_their_version():
     origin = Origin(topic="notes", partition=0, offset=2**40, timestamp=1)
     letter = DeadLetter(origin=origin, reason="crashed", message="", original=bytes(range(256)), published=["a"])
     sample = AuditEvent(**audit("e1", "weak", features={"length": 0.1}))
-    for event in (letter, sample, FeedbackEvent(**feedback("e1")), events_of("")[0]):
+    defined = AuditEvent(**audit("e1", definitions={"rules": ["a"], "types": [{"label": "b", "examples": ["[c]"]}]}))
+    answers = (
+        feedback("e1"),
+        feedback("e1", "wrong_span", correction={"label": "test", "start": 0, "end": 3}),
+        feedback("e1", facts=[{"kind": "concept", "name": "MeSH", "right": right} for right in (False, None)]),
+    )
+    for event in (letter, sample, defined, *(FeedbackEvent(**each) for each in answers), events_of("")[0]):
         value = AvroEncoder(1).encode(event)
         assert read_back(type(event), value) == event
         assert value[5:6] == b"\2"  # by which a reader with no registry knows ours
