@@ -50,6 +50,7 @@ for command in (
     fit.fit,
     evaluate.evaluate,
     review.review,
+    review.suggest_terms,
     vocabulary.vocabulary,
 ):
     app.command()(command)

@@ -1,4 +1,4 @@
-"""`notesieve review`."""
+"""`notesieve review` and `notesieve suggest-terms`."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from notesieve.cli.corpus_options import tell
 from notesieve.cli.options import with_settings
+from notesieve.shared.errors import ConfigError
 from notesieve.shared.logs import configure_logging
 from notesieve.shared.settings import EncodingSettings, KafkaSettings, LogSettings, RegistrySettings, Settings
 
@@ -41,3 +43,27 @@ def review(
     from notesieve.review.service import serve
 
     serve(settings, host, port, password, since)
+
+
+@with_settings("bundle", KafkaSettings, RegistrySettings, "audit_topic", "feedback_topic")
+def suggest_terms(
+    settings: Settings,
+    out: Annotated[Path, typer.Option(help="The new CSV file, which --terms reads.")],
+    min_reviews: Annotated[int, typer.Option(min=1, help="The reviews that must ask for a term.")] = 1,
+    since: SinceOption = None,
+) -> None:
+    """Write the reviewers' corrections as suggested site terms."""
+    from notesieve.consumer.bundle import Bundle
+    from notesieve.repair import terms
+    from notesieve.repair.reviews import read_snapshot
+
+    if out.exists():
+        raise ConfigError(f"{out} exists, and may be in use: give a new file as --out")
+    labels = Bundle.open(settings.bundle).labels
+    snapshot = read_snapshot(settings, since)
+    suggestions = terms.suggest_terms(snapshot, labels, min_reviews)
+    terms.write_terms(out, suggestions.terms)
+    tell(f"Reviews: {len(snapshot.answers):,}. Suggested terms: {len(suggestions.terms):,}.")
+    for reason, count in suggestions.held_back.items():
+        tell(f"Held back, as {reason}: {count:,}.")
+    tell(f"Wrote {out}, which holds words from notes. Read it through before you serve it with --terms.")

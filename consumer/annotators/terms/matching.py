@@ -12,7 +12,7 @@ _WORD = re.compile(r"(?:[^\W_][\u0300-\u036f]*)+|\S")
 _PLAIN_SIGNS = str.maketrans("’‘‐‑–", "''---")
 
 
-def _spelling(text: str) -> str:
+def spelling_of(text: str) -> str:
     """The text's words with one space between them, however it spaces and wraps them."""
     return " ".join(_WORD.findall(text.translate(_PLAIN_SIGNS)))
 
@@ -24,7 +24,7 @@ class TermIndex:
         self._any_case: dict[str, Term] = {}
         self._openings: set[str] = set()  # the first word of each term, its first two, and so on
         for place, term in terms:
-            spelling = _spelling(term.text)
+            spelling = spelling_of(term.text)
             table, key = (self._exact, spelling) if term.match_case else (self._any_case, spelling.casefold())
             if earlier := table.get(key):
                 if earlier.label != term.label:
@@ -36,7 +36,7 @@ class TermIndex:
 
     def term_for(self, text: str) -> Term | None:
         """A term that asks for this very case comes before one that takes any."""
-        spelling = _spelling(text)
+        spelling = spelling_of(text)
         return self._exact.get(spelling) or self._any_case.get(spelling.casefold())
 
     def matches(self, text: str) -> Iterator[tuple[int, int, str, Term]]:
