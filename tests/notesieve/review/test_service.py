@@ -61,7 +61,7 @@ def test_figures_follow_both_topics_and_their_retention_and_are_the_same_after_a
         wait_for(lambda: 'bundle="b2"' in (text := metrics()) and 'verdict="strong"} 0.5\n' in text)
         wait_for(lambda: 'bundle="b0"' not in metrics(), "the deleted event to be forgotten", 60)
         before = metrics()
-    assert total(before, "notesieve_audited_fact_reviews", kind="attribute", name="dose", bundle="b1") == 1
+    assert 'notesieve_audited_fact_reviews{bundle="b1",kind="attribute",name="dose"} 1.0' in before
     assert 'notesieve_audited_overall_fact_precision{bundle="b1",kind="attribute"} 0.0' in before
     assert "SECRET" not in before
     assert total(before, "notesieve_audited_precision", label="problem", verdict="strong", bundle="b1") == 0.5
