@@ -1,6 +1,7 @@
 """The review page's HTTP interface. Nothing about an entity's verdict is sent until its answer is saved."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import astuple
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from notesieve.review.cases import Case
 from notesieve.review.desk import AnsweredByAnother, Desk, Seat
 from notesieve.review.feedback import FeedbackWriter
+from notesieve.review.figures import figures_of
 from notesieve.review.guard import RESPONSE_HEADERS, login_of, refusal_of
 from notesieve.review.ledger import Ledger, Snapshot
 from notesieve.review.metrics import AuditedMetrics
@@ -21,6 +23,7 @@ from notesieve.review.progress import progress_of
 from notesieve.review.requests import Answered, ForFigures, ForNext, FromSeat, OfEntity, OfSample, UnfitAnswer
 from notesieve.shared.errors import NotesieveError
 
+_NO_NAME = "anonymous"
 _STATUSES: dict[type[Exception], HTTPStatus] = {
     AnsweredByAnother: HTTPStatus.CONFLICT,
     UnfitAnswer: HTTPStatus.UNPROCESSABLE_ENTITY,
@@ -33,7 +36,7 @@ def create_app(ledger: Ledger, writer: FeedbackWriter, password: str | None) -> 
     _protect(app, password)
 
     def seat_of(asked: FromSeat, request: Request) -> Seat:
-        return Seat((password and login_of(request, password)) or asked.reviewer or "anonymous", asked.page)
+        return Seat((password and login_of(request, password)) or asked.reviewer or _NO_NAME, asked.page)
 
     def case_of(asked: OfEntity) -> Case:
         if (case := ledger.case(asked.entity_id)) is None:
@@ -47,7 +50,11 @@ def create_app(ledger: Ledger, writer: FeedbackWriter, password: str | None) -> 
             return {"standing": standing, "given": ledger.answer(entity_id), **judged}
         return {"standing": standing}
 
-    @app.post("/api/next")
+    def choices_of(snapshot: Snapshot, bundle: str, request: Request) -> dict[str, Any]:
+        feeds = sorted({case.feed for case in snapshot.cases if case.bundle == bundle})
+        return {"login": password and login_of(request, password), "bundles": snapshot.bundles, "feeds": feeds}
+
+    @app.post("/api/deal")
     def deal(asked: ForNext, request: Request) -> dict[str, Any]:
         snapshot = ledger.snapshot()
         bundle = _bundle_of(asked, snapshot)
@@ -58,6 +65,17 @@ def create_app(ledger: Ledger, writer: FeedbackWriter, password: str | None) -> 
             "guide": case and ledger.glossary.guide_to(bundle),
             "waiting": len(sample.cases) - len(sample.answers),
         }
+
+    @app.post("/api/next")
+    def deal_with_figures(asked: ForNext, request: Request) -> dict[str, Any]:
+        """Scripts rely on this form, where a passage is three strings and the figures come along."""
+        dealt, snapshot = deal(asked, request), ledger.snapshot()
+        if case := dealt["case"]:
+            case["passage"] = astuple(case["passage"])[:3]
+        bundle = _bundle_of(asked, snapshot)
+        figures = figures_of(snapshot.of(bundle))
+        audited = figures.by_feed.get(asked.feed) if asked.feed else figures.overall
+        return dealt | choices_of(snapshot, bundle, request) | {"figures": audited}
 
     @app.post("/api/standing")
     def standing(asked: OfEntity, request: Request) -> dict[str, Any]:
@@ -72,6 +90,8 @@ def create_app(ledger: Ledger, writer: FeedbackWriter, password: str | None) -> 
     @app.post("/api/undo")
     def undo(asked: OfEntity, request: Request) -> dict[str, Any]:
         case, seat = case_of(asked), seat_of(asked, request)
+        if seat == Seat(_NO_NAME):  # a script need not repeat its name to take its answer back
+            seat = desk.script_that_answered(case.id) or seat
         desk.write(case.id, seat, None)
         return standing_of(case.id, seat)
 
@@ -79,13 +99,8 @@ def create_app(ledger: Ledger, writer: FeedbackWriter, password: str | None) -> 
     def figures(asked: ForFigures, request: Request) -> dict[str, Any]:
         snapshot = ledger.snapshot()
         bundle = _bundle_of(asked, snapshot)
-        return {
-            "login": password and login_of(request, password),
-            "bundle": bundle,
-            "bundles": snapshot.bundles,
-            "feeds": sorted({case.feed for case in snapshot.cases if case.bundle == bundle}),
-            "progress": progress_of(snapshot.of(bundle, asked.feed), asked.margin),
-        }
+        progress = progress_of(snapshot.of(bundle, asked.feed), asked.margin)
+        return choices_of(snapshot, bundle, request) | {"bundle": bundle, "progress": progress}
 
     @app.get("/metrics")
     def metrics() -> Response:

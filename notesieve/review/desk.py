@@ -86,6 +86,10 @@ class Desk:
             raise Unconfirmed("Not confirmed: Kafka has not answered yet, and may still store it.")
         self._ledger.apply(delivery.result())
 
+    def script_that_answered(self, entity_id: str) -> Seat | None:
+        author = self._authors.get(entity_id)
+        return author if author and not author.page else None
+
     def _answered(self, entity_id: str, seat: Seat) -> Standing | None:
         is_author = self._authors.get(entity_id, seat) == seat
         if entity_id in self._deliveries:

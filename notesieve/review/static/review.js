@@ -47,7 +47,7 @@ async function act(action) {
 async function advance(wanted = "") {
   const former = shown;
   shown = null;
-  const next = await post("next", { ...seat, ...chosenSample(), skipped: [...skipped], wanted });
+  const next = await post("deal", { ...seat, ...chosenSample(), skipped: [...skipped], wanted });
   ({ case: shown, guide } = next);
   element("waiting").textContent = `${count(next.waiting)} waiting`;
   element("empty").textContent = next.waiting

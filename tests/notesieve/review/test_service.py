@@ -124,6 +124,18 @@ def test_nobody_replaces_or_withdraws_the_answer_of_another_name_or_another_page
     assert restarted.post("/api/undo", json=mine).json() == {"standing": "open"}
 
 
+def test_a_script_gets_the_released_replies_and_with_no_name_withdraws_only_a_scripts_answer(kafka):
+    client, given = client_of(kafka), {"entity_id": "e1", "answer": "right", "reviewer": "script"}
+    dealt = client.post("/api/next", json={}).json()
+    assert dealt["case"]["passage"] == ["Treated for ", "pneumonia", " in May."]
+    assert [dealt[name] for name in ("waiting", "login", "bundles", "feeds")] == [1, None, ["b1"], ["lab"]]
+    assert client.post("/api/answer", json=given).json()["verdict"] == "strong"
+    assert client.post("/api/next", json={"feed": "lab"}).json()["figures"]["precision"]["strong"]["value"] == 1
+    assert client.post("/api/undo", json={"entity_id": "e1"}).json() == {"standing": "open"}
+    assert client.post("/api/answer", json=given | {"page": "1"}).status_code == 200
+    assert client.post("/api/undo", json={"entity_id": "e1"}).status_code == 409
+
+
 def test_a_correction_or_facts_that_do_not_fit_the_entity_are_refused(kafka):
     client, found = client_of(kafka), {"label": "problem", "start": 12, "end": 21}
     for given in (
