@@ -11,7 +11,7 @@ def share_with_interval(flagged: Bools | Floats, samples: Samples) -> tuple[floa
     """Returns the share flagged, and its 95% interval. A row may be flagged in part."""
     share, count = np.average(flagged, weights=samples.weight), effective_count(flagged, samples)
     low = beta.ppf(0.025, share * count, (1 - share) * count + 1) if share > 0 else 0.0
-    return float(share), float(low), upper_bound(share, count, 0.975)
+    return float(share), float(low), upper_bound(float(share), count, 0.975)
 
 
 def upper_bound(share: float, count: float, confidence: float) -> float:
