@@ -1,7 +1,7 @@
 """Picks the unlabelled text that the teacher reads, and prints it as JSON Lines.
 
-Usage: pick_passages.py CORPORA. Pathology reports are many and repeat themselves, so a passage of one is kept only
-if it brings several pairs of words that are still new. All other notes are kept whole.
+Usage: pick_passages.py CORPORA [--all]. Pathology reports are many and repeat themselves, so without --all a passage
+of one is kept only if it brings several pairs of words that are still new. All other notes are kept whole.
 """
 
 import gzip
@@ -21,7 +21,7 @@ _FEWEST_REPORTS = 2  # a pair that only one report holds is mostly OCR's noise
 _WORD = re.compile(r"[a-z]{3,}")
 
 
-def main(corpora: Path) -> None:
+def main(corpora: Path, whole_reports: bool) -> None:
     notes = [*_rows(corpora / "unlabelled/notes.jsonl"), *_rows(corpora / "unlabelled/cases.jsonl.gz")]
     reports = {row["note_id"]: row["text"] for row in notes if row["source"] == "tcga"}
     reports |= {row["note_id"]: row["text"] for row in _rows(corpora / "registry/dev.jsonl.gz")}
@@ -31,7 +31,8 @@ def main(corpora: Path) -> None:
 
     texts = [row["text"] for row in notes if row["source"] != "tcga"]
     texts += [note.text for note in read_corpus(corpora / "bc5cdr/train.pubtator").notes]
-    for text in [*texts, *_novel_passages(list(reports.values()), labelled)]:
+    texts += reports.values() if whole_reports else _novel_passages(list(reports.values()), labelled)
+    for text in texts:
         print(json.dumps({"text": text}))
 
 
@@ -55,4 +56,4 @@ def _rows(path: Path) -> list[dict[str, str]]:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), "--all" in sys.argv)
