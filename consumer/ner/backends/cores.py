@@ -1,4 +1,4 @@
-"""How many cores, and how much memory, this process may really use."""
+"""What this process may really use: how many cores, of what kind, and how much memory."""
 
 import math
 import os
@@ -18,6 +18,11 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
         if quota > 0:
             return min(cores, math.ceil(quota / period))
     return cores
+
+
+def has_matrix_unit(cpuinfo: Path = Path("/proc/cpuinfo")) -> bool:
+    """Tells whether the cores have AMX, Intel's unit for products of matrices."""
+    return cpuinfo.exists() and "amx_int8" in cpuinfo.read_text().split()
 
 
 def usable_memory(cgroup: Path = _CGROUP) -> int:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from notesieve.consumer.ner.backends.bert import Unsupported, read_bert
+from notesieve.consumer.ner.backends.cores import has_matrix_unit
 from notesieve.consumer.ner.backends.onnx_runtime import feed, open_session
 from notesieve.consumer.ner.backends.streams import Streams
 from notesieve.consumer.ner.model import NerModel
@@ -22,7 +23,7 @@ _SEAL_BYTES = len(_SEAL_OPENING) + 64
 
 
 def onnx_on_cpu(backend: str, model: NerModel, threads: int) -> Streams:
-    name = f"{model.fingerprint[:32]}-{backend}-v{_GRAPH_VERSION}.onnx"
+    name = f"{model.fingerprint[:32]}-{backend}{'-amx' * has_matrix_unit()}-v{_GRAPH_VERSION}.onnx"
     try:
         session = open_session(_cached_graph(name) or _stored(_built_graph(backend, model), name))
     except Unsupported:
@@ -41,7 +42,7 @@ def _built_graph(backend: str, model: NerModel) -> bytes:
     bert = read_bert(model)
     graph: FloatGraph
     if backend == "onnx-int8-static":
-        graph = StaticGraph(bert, measure_ranges(model, bert))
+        graph = StaticGraph(bert, measure_ranges(model, bert), for_amx=has_matrix_unit())
     else:
         graph = DynamicGraph(bert) if backend == "onnx-int8" else FloatGraph(bert)
     built = graph.build()

@@ -28,10 +28,12 @@ class _Grid(NamedTuple):
 
 
 class StaticGraph(FloatGraph):
-    def __init__(self, bert: Bert, ranges: Iterable[Range]) -> None:
-        """`ranges` has one for each linear layer, in the order in which they run."""
+    def __init__(self, bert: Bert, ranges: Iterable[Range], *, for_amx: bool) -> None:
+        """`ranges` has one for each linear layer, in the order in which they run. `for_amx` changes only the speed."""
         super().__init__(bert)
         self._ranges = iter(ranges)
+        # The runtime's convolution for weights around 0 is its fastest with VNNI, but only its general one uses AMX.
+        self._weights_zero = np.int8(1 if for_amx else 0)
 
     def attention(self, hidden: str, layer: Layer) -> str:
         grid, out_grid = self._next_grid(layer.query_key_value), self._next_grid(layer.attention_out)
@@ -52,7 +54,7 @@ class StaticGraph(FloatGraph):
         active = self.op(
             "QLinearConv",
             *(self._to_bytes(hidden, grid), _ONE, grid.zero),
-            *(weight[:, :, None], scale, np.int8(0)),
+            *(weight[:, :, None] + self._weights_zero, scale, self._weights_zero),
             *(_ONE, out_grid.zero),
             np.round(expand.bias / scale).astype(np.int32),
             domain=FUSED,

@@ -1,5 +1,6 @@
 import logging
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import transformers
 from notesieve.consumer.ner.backends import onnx_graph, onnx_session
 from notesieve.consumer.ner.backends.cache import CachedBackend
 from notesieve.consumer.ner.backends.choose import Runtime, choose_backend, reference_probe
-from notesieve.consumer.ner.backends.cores import usable_cores
+from notesieve.consumer.ner.backends.cores import has_matrix_unit, usable_cores
 from notesieve.consumer.ner.backends.torch_batches import TorchBatches
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.windows import Windows
@@ -70,6 +71,17 @@ def test_windows_that_share_a_static_call_get_the_very_logits_that_they_get_alon
     rows = [chance.integers(1000, 9000, length) for length in chance.choice([3, 4, 17, 31, 64, 146], 90)]
     alone = np.concatenate([backend.logits(windows_of(row)) for row in rows])
     np.testing.assert_array_equal(backend.logits(windows_of(*rows)), alone)
+
+
+def test_the_graph_for_amx_is_kept_apart_and_gives_the_very_same_logits(tiny, tmp_path, monkeypatch):
+    model, probe = tiny("bert", hidden_act="relu")
+    logits = []
+    for flags in ("avx2 avx512_vnni", "avx512_vnni amx_tile amx_int8"):
+        (cpuinfo := tmp_path / "cpuinfo").write_text(f"flags : {flags}\n")
+        monkeypatch.setattr(onnx_session, "has_matrix_unit", partial(has_matrix_unit, cpuinfo))
+        logits.append(choose_backend(model, Runtime("cpu", "onnx-int8-static"), probe).logits(probe.windows))
+    assert len({graph.read_bytes() for graph in (tmp_path / "cache").rglob("*.onnx")}) == 2
+    np.testing.assert_array_equal(*logits)
 
 
 def test_another_architecture_falls_back_to_torch_and_says_why(tiny, caplog):
