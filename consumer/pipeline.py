@@ -12,7 +12,7 @@ from notesieve.consumer.ner.backends import Backend
 from notesieve.consumer.ner.backends.cache import CachedBackend
 from notesieve.consumer.ner.backends.choose import Runtime, choose_backend
 from notesieve.consumer.ner.recognizer import Prediction, Recognizer
-from notesieve.consumer.results import Processed, Result
+from notesieve.consumer.results import Entity, Processed, Result
 from notesieve.consumer.stopwatch import STAGES, Stopwatch
 from notesieve.consumer.verdicts import Verdicts
 from notesieve.shared.events import Note
@@ -80,18 +80,17 @@ class Pipeline:
         self, notes: Sequence[Note], predictions: Iterable[Prediction], stopwatch: Stopwatch, in_full: float = math.inf
     ) -> tuple[Result, ...]:
         """This is the second half of `process`, for those who need the model's probabilities too."""
-        # A list, so that a long note's probabilities are let go before the annotators start.
-        found = [
-            each
-            for prediction in predictions
-            for each in zip(
-                self._verdicts.entities(prediction, in_full, stopwatch),
-                prediction.chunk.token_counts.tolist(),
-                strict=True,
-            )
-        ]
-        results = [Result(note, entities, tokens) for note, (entities, tokens) in zip(notes, found, strict=True)]
-        return tuple(self.annotators.annotate_all(results, stopwatch))
+
+        def judged(prediction: Prediction) -> list[tuple[tuple[Entity, ...], int]]:
+            entities = self._verdicts.entities(prediction, in_full, stopwatch)
+            return list(zip(entities, prediction.chunk.token_counts.tolist(), strict=True))
+
+        # Each chunk is annotated while the encoder reads the next. `map` lets its probabilities go before that.
+        results: list[Result] = []
+        for found in map(judged, predictions):
+            bare = [Result(notes[at], *each) for at, each in enumerate(found, start=len(results))]
+            results += self.annotators.annotate_all(bare, stopwatch)
+        return tuple(results)
 
 
 @contextmanager

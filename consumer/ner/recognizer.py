@@ -20,6 +20,9 @@ from notesieve.consumer.stopwatch import Stopwatch
 
 _CHARACTERS_A_TOKEN = 4
 
+# A CPU's chunk is smaller than a slice, since a core idles while a batch's last chunk is annotated.
+_CPU_CHUNK_CHARACTERS = 40_000
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -56,8 +59,9 @@ class Recognizer:
         self.batch_characters = batch_tokens * _CHARACTERS_A_TOKEN
 
     def predict(self, texts: Iterable[str], stopwatch: Stopwatch) -> Iterator[Prediction]:
+        least = SLICE_CHARACTERS if "cuda" in self.backend.name else _CPU_CHUNK_CHARACTERS
         running: deque[tuple[Chunk, Future[Floats]]] = deque()
-        for some in _chunked(texts, max(SLICE_CHARACTERS, self.batch_characters)):
+        for some in _chunked(texts, max(least, self.batch_characters)):
             running.append(self._start(some, stopwatch))
             if len(running) > 1:
                 yield self._decode(*running.popleft(), stopwatch)

@@ -34,7 +34,7 @@ from notesieve.training.recipe import Schedule
 from recipes.default.cut import cut
 
 _LAYERS, _WIDTH = 4, 1024
-_SCHEDULE = Schedule(epochs=10, batch_tokens=1024, warm_up=0.02)
+_SCHEDULE = Schedule(epochs=7, batch_tokens=1024, warm_up=0.02)
 _LEARNING_RATE = 4e-4
 _UNLABELLED_SHARE = 0.22  # of those notes, in each epoch
 _SWAP_SHARE, _ROUGH_SHARE, _WITHOUT_SHAPES = 0.35, 0.05, 0.05
@@ -96,6 +96,7 @@ def prune(
 ) -> None:
     model = NerModel.open(folder)
     whole = load_network(model, torch.float32).eval()
+    whole.set_attn_implementation("eager")  # on short windows in bfloat16, a CPU's fused attention is the slower
     sample = tagged_batches(labelled, model, _SCHEDULE.batch_tokens, np.random.default_rng(0))[:12]
     network, kept = cut(whole, _LAYERS, _WIDTH, [padded_inputs(each.windows, model, _CPU) for each in sample])
     network.bert.embeddings.requires_grad_(False)

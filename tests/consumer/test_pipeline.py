@@ -25,7 +25,7 @@ def test_a_notes_entities_depend_on_neither_batch_nor_order_nor_cache(notes, bac
     assert {entity.verdict for found in alone.values() for entity, _ in found} == {"strong", "weak"}
     assert outcome(plain.process(notes).results) == alone
 
-    monkeypatch.setattr("notesieve.consumer.ner.recognizer.SLICE_CHARACTERS", 2000)
+    monkeypatch.setattr("notesieve.consumer.ner.recognizer._CPU_CHUNK_CHARACTERS", 2000)
     cached = Pipeline.load(device="cpu", backend=backend, threads=1)
     assert outcome(cached.process(notes[::-1]).results) == alone
     again = cached.process(notes)
