@@ -8,7 +8,7 @@ const WORDS = /[\p{L}\p{N}\p{M}]+|\s+|./gsu;
 const LETTERS = /\s+|.\p{M}*/gsu;
 const INSTRUCTIONS = {
   wrong_span: "Mark the right words: press the first, and then the last.",
-  wrong_label: "Pick the right type, below the passage.",
+  wrong_label: "Pick the right type.",
 };
 
 const length = (text) => [...text].length;
@@ -29,7 +29,7 @@ export function openEditor({ label, passage }, guide, answer) {
     const text = [...passage.before, ...passage.entity, ...passage.after];
     const words = text.slice(chosen.start - passage.start, chosen.end - passage.start).join("");
     const changed = changes().span || changes().label;
-    element("save-text").textContent = changed ? `Save “${words}” as ${chosen.label}` : "Save with no correction";
+    element("save-text").textContent = changed ? `Save “${words}” as ${chosen.label}` : "Save as wrong, with no correction";
     showGuide(guide, chosen.label);
   }
 
@@ -44,7 +44,6 @@ export function openEditor({ label, passage }, guide, answer) {
     first = null;
     showWords(passage, ...pieces.map((piece) => piece.node));
     show();
-    centreMark();
   }
 
   function move(edge, direction) {
@@ -77,7 +76,10 @@ export function openEditor({ label, passage }, guide, answer) {
     const [edge, direction] = button.dataset.move.split(" ");
     button.onclick = () => move(edge, Number(direction));
   }
-  element("by-letter").onclick = () => layOut(element("by-letter").ariaPressed !== "true");
+  element("by-letter").onclick = () => {
+    layOut(element("by-letter").ariaPressed !== "true");
+    centreMark();
+  };
   const typeButtons = guide.definitions.types.map(({ label: value, meaning: title }, index) => {
     const onclick = () => {
       chosen.label = value;

@@ -21,7 +21,8 @@ function pressByKey(event) {
   const button = [...named].find((each) => !each.closest("[hidden]"));
   if (!button) return;
   event.preventDefault();
-  if (!event.repeat || button.dataset.move) button.click();
+  if (element("passage").getBoundingClientRect().bottom < 0) scrollTo(0, 0); // it can't be judged from down here
+  else if (!event.repeat || button.dataset.move) button.click();
 }
 
 function guardClick(event) {

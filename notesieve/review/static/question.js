@@ -6,22 +6,23 @@ const FACT_KEYS = "567890";
 const FACT_MARKS = { true: "✓", false: "✗ wrong", null: "? can't tell" };
 const NEXT_MARK = { true: false, false: null, null: true };
 
-/** Shows a case, and returns whether each of its facts is right. The reviewer's presses change that list. */
-export function showCase({ label, passage, facts }, guide) {
+/** Says whether each of a case's facts counts as right until it is pressed. A bare code says nothing to most readers. */
+export const firstMarks = ({ facts }) => facts.map((fact) => (fact.value === null ? null : true));
+
+/** Shows a case. The reviewer's presses change `marks`. */
+export function showCase({ label, passage, facts }, guide, marks) {
   element("label").textContent = label;
   showWords(passage, passage.before, make("mark", { id: "entity" }, passage.entity), passage.after);
-  centreMark();
   showGuide(guide, label);
-  const marks = facts.map((fact) => (fact.value === null ? null : true)); // a bare code says nothing to most readers
   element("facts-help").hidden = !facts.length;
   element("fact-buttons").replaceChildren(...facts.map((fact, index) => factButton(fact, index, marks)));
-  return marks;
 }
 
 export function showWords(passage, ...parts) {
   element("words").replaceChildren(passage.start ? "… " : "", ...parts, passage.goes_on ? " …" : "");
 }
 
+/** Scrolls the passage to its entity. Call it last, as whatever is shown or hidden changes the passage's height. */
 export function centreMark() {
   const box = element("passage");
   box.scrollTop = (box.querySelector("mark, .chosen")?.offsetTop ?? 0) - box.clientHeight / 2 + 16;
@@ -34,6 +35,8 @@ export function showGuide({ definitions, borrowed }, label) {
   fill("span-rule", "div", span ? [span] : []);
   fill("excludes", "div", excludes ? [excludes] : []);
   fill("examples", "div", examples.map(exampleItem));
+  const others = definitions.types.map((type) => type.label).filter((other) => other !== label);
+  fill("other-types", "div", others.length ? [others.join(", ")] : []);
   fill("rules", "details", definitions.rules.map((rule) => make("li", {}, rule)));
   element("borrowed").hidden = !borrowed;
 }

@@ -4,7 +4,7 @@ import { openEditor } from "./editor.js";
 import { chosenSample, refreshFigures } from "./figures.js";
 import { listenToInput } from "./input.js";
 import { count, element, make, pause, percent, post, tell } from "./page.js";
-import { showCase } from "./question.js";
+import { centreMark, firstMarks, showCase } from "./question.js";
 import { seat, standingOf, write } from "./seat.js";
 
 const GLANCE_MILLISECONDS = 500; // a press that comes sooner after a new entity was meant for the last one
@@ -54,6 +54,7 @@ async function advance(wanted = "") {
     ? "The rest were skipped, or are with other reviewers. Reload to see the skipped ones again."
     : "Nothing to review. Entities appear here as the workers sample them.";
   if (!shown) return;
+  marks = firstMarks(shown);
   closeEditor();
   if (former && element("desk").getBoundingClientRect().top < 0) scrollTo(0, 0);
 }
@@ -119,13 +120,14 @@ function edit(answer) {
   if (busy) return;
   edited = openEditor(shown, guide, answer);
   showDesk();
+  centreMark();
 }
 
 function closeEditor() {
   edited = null;
-  element("case").hidden = false; // so that the passage has a height to be centred in
-  marks = showCase(shown, guide);
+  showCase(shown, guide, marks);
   showDesk();
+  centreMark();
 }
 
 function showDesk() {

@@ -84,7 +84,7 @@ def test_keys_and_a_mouse_correct_spans_and_types_and_mark_facts(kafka, serve, v
     nurse.page.get_by_role("button", name="Wrong span").click()
     nurse[".piece:text-is('severe')"].drag_to(nurse[".piece:text-is('chest')"])
     nurse.page.get_by_role("button", name="tumor").click()
-    nurse.press("Enter", "5", "1")
+    nurse.press("Enter", "5", "2", "Escape", "1")
     assert corrections(service) == [
         ("wrong_span", ("chest pain", "problem")),
         ("wrong_label", ("pain", "test")),
@@ -104,7 +104,7 @@ def test_keys_and_a_mouse_correct_spans_and_types_and_mark_facts(kafka, serve, v
 
 def test_on_a_phone_every_control_fits_a_finger_and_taps_correct_a_span(kafka, serve, visit):
     def check_layout():
-        boxes = nurse[":is(button, select, summary):visible"].evaluate_all(
+        boxes = nurse[":is(a, button, select, summary):visible"].evaluate_all(
             "all => all.map(e => e.getBoundingClientRect())"
         )
         assert len(boxes) > 10 and min(min(box["width"], box["height"]) for box in boxes) >= 44
@@ -115,12 +115,15 @@ def test_on_a_phone_every_control_fits_a_finger_and_taps_correct_a_span(kafka, s
     nurse = visit(service, "day", **PHONE)
     check_layout()
     expect(nurse["#entity"]).to_be_in_viewport()
+    details, buttons = nurse["#facts"].bounding_box(), nurse["#actions"].bounding_box()
+    assert details["y"] + details["height"] <= buttons["y"]
     box = nurse.page.get_by_role("button", name="Wrong span").bounding_box()
     nurse.page.clock.set_fixed_time(0)
     for _ in range(2):  # the second tap lands on one of the editor's buttons
         nurse.page.touchscreen.tap(box["x"] + 20, box["y"] + 20)
     nurse.page.clock.set_fixed_time(10)
     check_layout()
+    expect(nurse[".chosen"]).to_be_in_viewport(ratio=0.99)
     for selector in (".piece:text-is('pain')", ".piece:text-is('severe')", "[aria-label='Start later']", "#save"):
         nurse[selector].tap()
     nurse.ready()
@@ -130,7 +133,8 @@ def test_on_a_phone_every_control_fits_a_finger_and_taps_correct_a_span(kafka, s
 def test_no_press_answers_an_entity_that_was_not_seen_and_digits_after_a_name_are_answers(kafka, serve, visit):
     service = serve(kafka, [audit(f"e{number}") for number in range(9)])
     nurse = visit(service, "day", hurried=False)
-    nurse.press("4")
+    nurse.page.evaluate("document.body.style.paddingBottom = '100vh'; scrollTo(0, 9999)")
+    nurse.press("1", "4")  # the first only brings the passage back into view
     right = nurse["[data-answer=right]"]
     right.click()
     nurse.ready().page.mouse.down(click_count=2)  # a double click's second half, however late
