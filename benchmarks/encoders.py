@@ -35,7 +35,7 @@ def float_tags(race: Race) -> Ints:
     """Gives each position's likeliest tag in float32, which the others are compared with."""
     bundle = Bundle.open(race.bundle)
     windows, _ = _windows(race, bundle.model)
-    return np.argmax(choose_backend(bundle.model, Runtime("cpu", "torch"), bundle.probe).logits(windows), axis=1)
+    return np.asarray(choose_backend(bundle.model, Runtime("cpu", "torch"), bundle.probe).logits(windows).argmax(1))
 
 
 def our_encoder(race: Race, backend: str, wanted: Ints) -> Timing:
@@ -98,7 +98,8 @@ def _in_sorted_batches(read: Read, token_budget: int) -> Callable[[Windows], Flo
 
     def logits(windows: Windows) -> Floats:
         taken, positions = zip(*(windows.take(rows) for rows in batches(windows.lengths, token_budget)), strict=True)
-        return np.concatenate(list(streams.map(read_batch, taken)))[np.concatenate(positions).argsort()]
+        in_batches = np.concatenate(list(streams.map(read_batch, taken)))
+        return np.asarray(in_batches[np.concatenate(positions).argsort()])
 
     return logits
 

@@ -35,7 +35,8 @@ def score(vocabularies: Path, *corpora: Path) -> None:
 
 def _print(pairs: list[tuple[Mention, Entity]]) -> None:
     for (label, system), of in score_concepts(pairs).items():
-        print(f"  {label:12}{system:8}{of.labelled:6} mentions  precision {of.precision:.3f}  recall {of.recall:.3f}")
+        precision = "none" if of.precision is None else f"{of.precision:.3f}"
+        print(f"  {label:12}{system:8}{of.labelled:6} mentions  precision {precision}  recall {of.recall:.3f}")
     for label in sorted({mention.label for mention, _ in pairs}):
         linked = [bool(entity.concepts) for mention, entity in pairs if mention.label == label]
         print(f"  {label:12}{sum(linked) / len(linked):.2f} have a concept")

@@ -19,5 +19,10 @@ python "$here/pick_passages.py" "$corpora" >"$work/passages.jsonl"
 notesieve train "${labelled[@]}" "$here/notes" --encoder "$work/pupil" --names "$work/all-names" --roughen 0.05 \
   --teacher "$work/teacher" --unlabelled "$work/passages.jsonl" \
   --epochs 4 --batch-tokens 1024 --learning-rate 2.5e-4 --warm-up 0.05 --out "$work/student"
-notesieve fit "${calibration[@]}" --ner "$work/student" --unlabelled "$corpora/unlabelled/notes.jsonl" \
+
+# The default model is the small one, pruned. The picked passages are given twice, since whole reports repeat themselves.
+python "$here/pick_passages.py" "$corpora" --all >"$work/all.jsonl"
+python -m recipes.default.prune "$work/student" --labelled "${labelled[@]}" "$here/notes" --names "$work/all-names" \
+  --unlabelled "$work"/{passages,passages,all}.jsonl --out "$work/pruned"
+notesieve fit "${calibration[@]}" --ner "$work/pruned" --unlabelled "$corpora/unlabelled/notes.jsonl" \
   --definitions "$here/definitions.toml" --out consumer/default_bundle
