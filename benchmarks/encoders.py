@@ -94,12 +94,11 @@ def _in_sorted_batches(read: Read, token_budget: int) -> Callable[[Windows], Flo
 
     def read_batch(batch: Windows) -> Floats:
         inputs = _padded(batch)
-        return read(inputs)[inputs["attention_mask"] == 1]
+        return np.asarray(read(inputs)[inputs["attention_mask"] == 1])
 
     def logits(windows: Windows) -> Floats:
         taken, positions = zip(*(windows.take(rows) for rows in batches(windows.lengths, token_budget)), strict=True)
-        in_batches = np.concatenate(list(streams.map(read_batch, taken)))
-        return np.asarray(in_batches[np.concatenate(positions).argsort()])
+        return np.concatenate(list(streams.map(read_batch, taken)))[np.concatenate(positions).argsort()]
 
     return logits
 
