@@ -32,8 +32,9 @@ class FeedbackWriter:
             else:
                 delivery.set_exception(failure(error, "save the answer"))
 
+        value = self._encoder.encode(event) if event else None
         try:
-            self._producer.produce(self._topic, event and self._encoder.encode(event), entity_id, on_delivery=report)
+            self._producer.produce(self._topic, value, entity_id, on_delivery=report)
         except KafkaException as raised:
             raise failure(raised.args[0], "save the answer") from None
         return delivery

@@ -54,15 +54,14 @@ class AuditedMetrics(Collector):
                 *(("audited_feed", {"feed": feed}, each) for feed, each in figures.by_feed.items()),
             ):
                 yield from ((prefix, reading) for reading in _of(audited, labels | {"bundle": bundle}))
-            for prefix, labels, share in (
-                *(("audited_overall_fact", {"kind": kind}, each) for kind, each in figures.by_kind.items()),
-                *(
-                    ("audited_fact", {"kind": kind, "name": name}, each)
-                    for (kind, name), each in figures.by_fact.items()
-                ),
-            ):
-                readings = _with_interval("precision", "reviews", share, labels | {"bundle": bundle})
-                yield from ((prefix, reading) for reading in readings)
+            for kind, share in figures.by_kind.items():
+                yield from _of_facts("audited_overall_fact", share, {"kind": kind, "bundle": bundle})
+            for (kind, name), share in figures.by_fact.items():
+                yield from _of_facts("audited_fact", share, {"kind": kind, "name": name, "bundle": bundle})
+
+
+def _of_facts(prefix: str, share: AuditedShare, labels: dict[str, str]) -> Iterator[tuple[str, Reading]]:
+    return ((prefix, reading) for reading in _with_interval("precision", "reviews", share, labels))
 
 
 def _of(audited: Audited, labels: dict[str, str]) -> Iterator[Reading]:
