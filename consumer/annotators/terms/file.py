@@ -35,7 +35,7 @@ def read_terms(path: Path, labels: Sequence[str]) -> Iterator[tuple[str, Term]]:
     known: dict[str, str | None] = {label.lower(): label for label in labels} | {SILENCE: None}
     for place, row in read_rows(path, required=("text", "label")):
         text = row["text"].removeprefix("'") if _FORMULA.match(row["text"]) else row["text"]
-        label, match_case = row["label"].lower(), row.get("match_case", "").lower()
+        label, match_case = row["label"].lower(), row.get("match_case", row.get("match case", "")).lower()
         system, code, name = (row.get(column, "") for column in ("system", "code", "name"))
         if not 0 < len(text) <= MOST_CHARACTERS:
             raise ConfigError(f"{place}: a term needs a text of 1 to {MOST_CHARACTERS} characters")

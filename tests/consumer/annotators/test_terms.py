@@ -62,6 +62,11 @@ def test_terms_match_whole_words_and_the_longest_wins(load, text, expected):
     assert [entity.text for entity in annotate(load(terms), text)] == expected
 
 
+def test_the_column_for_case_may_be_headed_in_words(load):
+    terms = load("Text,Label,Match Case\nAS,problem,yes\n")
+    assert [entity.text for entity in annotate(terms, "as in AS")] == ["AS"]
+
+
 def test_a_retracted_note_gets_no_entity_from_terms(load):
     result = AnnotatedNote("n", "test", "zed", ()).as_result()
     retracted = replace(result, note=result.note.model_copy(update={"status": "retracted"}))
