@@ -11,7 +11,7 @@ from notesieve.cli.corpus_options import TypesOption, load_corpus, parse_types, 
 from notesieve.cli.options import with_settings
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.settings import Settings
-from notesieve.training.recipe import DEFAULT_ENCODER, Head, Recipe, Schedule
+from notesieve.training.recipe import DEFAULT_ENCODER, DEFAULT_OLD_SHARE, Head, Recipe, Schedule
 
 if TYPE_CHECKING:
     from notesieve.training.train import Material
@@ -32,9 +32,14 @@ def train(
         ),
     ] = None,
     old_share: Annotated[
-        float,
-        typer.Option(min=0, max=0.9, help="With --from: how far the weights go back to the old. More forgets less."),
-    ] = Recipe.old_share,
+        float | None,
+        typer.Option(
+            min=0,
+            max=0.9,
+            help="With --from: how far the weights go back to the old. More forgets less.",
+            show_default=f"{DEFAULT_OLD_SHARE}, or 0 with a new type",
+        ),
+    ] = None,
     encoder: Annotated[
         list[str] | None,
         typer.Option(help="A hub name or a folder. Give two to concatenate them.", show_default=DEFAULT_ENCODER),
@@ -72,7 +77,7 @@ def train(
     """Train an NER model, or teach a bundle's model your notes."""
     if start is not None and (encoder or vectors or head != Recipe.head or every_piece != Recipe.labels_every_piece):
         raise ConfigError("--from keeps its model's layers: give no --encoder, --vectors, --head or --first-piece")
-    if start is None and old_share != Recipe.old_share:
+    if start is None and old_share is not None:
         raise ConfigError("--old-share needs --from")
     if vectors and (encoder or head != Head.BILSTM_CRF):
         raise ConfigError("--vectors goes with --head bilstm-crf, and takes the place of --encoder")
@@ -110,9 +115,7 @@ def train(
 
 def _tell_of_types(material: "Material", known: Sequence[str]) -> None:
     """A misspelt type shows here, before the training that would make a new one of it."""
-    from notesieve.training.examples import types_in
-
-    if new := sorted(types_in(material.notes).difference(known)):
+    if new := sorted(material.new_types):
         tell(f"The model gains the types {', '.join(new)}. If it has one under another name, rename it with --types.")
     if unlabelled := sorted(set(known) - material.labelled_types):
         tell(f"The notes label no {', '.join(unlabelled)}, so the model's own labels stand in for those.")

@@ -65,14 +65,17 @@ def continued_network(model: NerModel, labels: Collection[str]) -> Untrained:
     network = load_network(model, torch.float32)
     config = {TRAINING_KEY: {}} | model.config | {"id2label": dict(enumerate(tags))}
     columns = torch.tensor([tags.index(tag) for tag in old_tags])
+    encoders = list(network.encoders) if isinstance(network, Tagger) else [network.base_model]
+    for encoder in encoders:
+        # A few notes teach as much with the vocabulary fixed, and each step then has far fewer weights to move.
+        encoder.get_input_embeddings().requires_grad_(False)
     if isinstance(network, Tagger):
         _retag(network.head, columns, len(tags))
-        tuned = [] if isinstance(network.head, CrfHead) else list(network.encoders)
-        return Untrained(network, config, model.tokenizer, tuned)
+        return Untrained(network, config, model.tokenizer, [] if isinstance(network.head, CrfHead) else encoders)
     _retag(network, columns, len(tags))
     config["label2id"] = {tag: index for index, tag in enumerate(tags)}
     tokenizer = AutoTokenizer.from_pretrained(model.folder, trust_remote_code=False)
-    return Untrained(network, config, model.tokenizer, [network.base_model], tokenizer)
+    return Untrained(network, config, model.tokenizer, encoders, tokenizer)
 
 
 @torch.no_grad()

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_OLD_SHARE = 0.3
 
 
 class Head(StrEnum):
@@ -43,4 +44,10 @@ class Recipe:
     labels_every_piece: bool = True
     swap_share: float = 0.25  # of the mentions whose type has a list of names
     rough_share: float = 0.0  # of the notes, for each kind of damage
-    old_share: float = 0.3  # of each weight, that a model which goes on from another takes from that one
+    old_share: float | None = None  # of each weight, that a model which goes on from another takes from that one
+
+    def old_share_for(self, gains_types: bool) -> float:
+        """The old weights know nothing of a new type, so going back to them would undo it."""
+        if self.old_share is None:
+            return 0.0 if gains_types else DEFAULT_OLD_SHARE
+        return self.old_share

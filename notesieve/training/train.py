@@ -53,6 +53,10 @@ class Material:
         return types_in([*self.notes, *self.validation]).union(self.declared_types)
 
     @property
+    def new_types(self) -> set[str]:
+        return types_in(self.notes).difference(self.origin.model.tags.labels if self.origin else ())
+
+    @property
     def identity(self) -> object:
         """This changes with anything in the material that changes the model."""
         notes = [[(note.text, note.mentions) for note in part] for part in (self.notes, self.validation)]
@@ -86,7 +90,7 @@ def train(
         material = replace(material, notes=complete(material.notes), validation=complete(material.validation))
     lessons = lessons_for(model, teaching, torch.device(device), watcher.on_teacher) if teaching else None
     task = _Tagging(untrained, old_network, model, material, lessons, recipe, torch.device(device))
-    optimise(task, _optimizer(untrained, schedule), schedule, checkpoint, watcher)
+    optimise(task, _optimizer(untrained, schedule, knows_shapes=bool(origin)), schedule, checkpoint, watcher)
     checkpoint.remove()
     if teaching:
         teaching.file_in(out).unlink()
@@ -150,7 +154,9 @@ class _Tagging:
 
     def _outcome(self) -> torch.nn.Module:
         """Returns the network that would be served if training ended now."""
-        return blended(self.network, self.old_network, self.recipe.old_share) if self.old_network else self.network
+        if self.old_network is None:
+            return self.network
+        return blended(self.network, self.old_network, self.recipe.old_share_for(bool(self.material.new_types)))
 
 
 def _write_records(material: Material, out: Path) -> None:
@@ -165,7 +171,7 @@ def _write_records(material: Material, out: Path) -> None:
         shutil.copyfile(definitions, out / DEFINITIONS_FILE)
 
 
-def _optimizer(untrained: Untrained, schedule: Schedule) -> torch.optim.Optimizer:
+def _optimizer(untrained: Untrained, schedule: Schedule, knows_shapes: bool) -> torch.optim.Optimizer:
     # Adding a few rows to a standing gradient is far quicker than allocating one the size of the vocabulary every step.
     for encoder in untrained.tuned:
         if (vocabulary := encoder.get_input_embeddings()).weight.requires_grad:
@@ -174,7 +180,7 @@ def _optimizer(untrained: Untrained, schedule: Schedule) -> torch.optim.Optimize
     inherited = {id(weight) for encoder in untrained.tuned for weight in encoder.parameters()}
 
     def is_new(name: str) -> bool:
-        return "token_type" in name or id(untrained.network.get_parameter(name)) not in inherited
+        return ("token_type" in name and not knows_shapes) or id(untrained.network.get_parameter(name)) not in inherited
 
     width = max((encoder.config.hidden_size for encoder in untrained.tuned), default=0)
     return new_optimizer(untrained.network, is_new, schedule.learning_rate_for(width), schedule.weight_decay)

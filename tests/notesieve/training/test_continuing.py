@@ -16,7 +16,7 @@ from notesieve.consumer.noise.lexicon import Lexicon, role_salts, string_keys
 from notesieve.shared.errors import BundleError, ConfigError
 from notesieve.training.continuing import Origin
 from notesieve.training.loop import Watcher
-from notesieve.training.recipe import Head, Recipe
+from notesieve.training.recipe import DEFAULT_OLD_SHARE, Head, Recipe
 from notesieve.training.train import Material, train
 from tests.support.commands import finished
 from tests.support.models import tiny_tagger, write_notes
@@ -64,10 +64,21 @@ def test_the_weights_go_back_by_the_old_share_even_across_an_interruption(origin
         train(material, tmp_path / "blend", Recipe(old_share=0.25), quick(3), watcher=Watcher(interrupt))
     train(material, tmp_path / "blend", Recipe(old_share=0.25), quick(3))
 
-    name = "bert.encoder.layer.1.output.dense.weight"
-    old, tuned, blend = (load_file(tmp_path / each / "model.safetensors")[name] for each in ("old", "tuned", "blend"))
-    assert np.abs(tuned - old).max() > 0.005
-    np.testing.assert_allclose(blend, 0.25 * old + 0.75 * tuned, atol=2e-4)
+    layer, vocabulary = "bert.encoder.layer.1.output.dense.weight", "bert.embeddings.word_embeddings.weight"
+    old, tuned, blend = (load_file(tmp_path / each / "model.safetensors") for each in ("old", "tuned", "blend"))
+    assert np.abs(tuned[layer] - old[layer]).max() > 0.005
+    np.testing.assert_allclose(blend[layer], 0.25 * old[layer] + 0.75 * tuned[layer], atol=2e-4)
+    np.testing.assert_array_equal(tuned[vocabulary], old[vocabulary])
+
+
+def test_by_default_the_weights_go_back_unless_there_is_a_new_type(origin, tmp_path):
+    def weights(notes, old_share):
+        train(Material(notes, origin=old), tmp_path / "new", Recipe(old_share=old_share), quick(1))
+        return (tmp_path / "new" / "model.safetensors").read_bytes()
+
+    old = origin()
+    assert weights(NOTES[:3], None) == weights(NOTES[:3], DEFAULT_OLD_SHARE) != weights(NOTES[:3], 0)
+    assert weights([ONLY_AIDS], None) == weights([ONLY_AIDS], 0)
 
 
 def test_the_lexicon_the_record_of_notes_and_the_definitions_are_kept_and_added_to(origin, tmp_path):
