@@ -15,7 +15,8 @@ from notesieve.shared.settings import ModelSettings, Settings
 def evaluate(
     settings: Settings,
     corpora: Annotated[
-        list[Path], typer.Argument(metavar="CORPUS...", help="Files or folders of JSON Lines, brat, CoNLL or PubTator.")
+        list[Path],
+        typer.Argument(metavar="CORPUS...", help="Annotated notes: JSON Lines, Label Studio, brat, CoNLL or PubTator."),
     ],
     types: TypesOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON, in place of tables.")] = False,

@@ -58,9 +58,9 @@ def fit(
     bins: Annotated[int, typer.Option(min=2, max=100, help="Bins of the density maps.")] = 10,
     probability_radius: Annotated[float, typer.Option(min=0.1, help="R of the WProb density map.")] = 1.0,
     count_radius: Annotated[float, typer.Option(min=0.1, help="R of the WCount density map.")] = 8.0,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Of the folds and the trees.")] = 0,
 ) -> None:
-    """Fit noise removal for an NER model, from a corpus or from reviews, and write a bundle."""
+    """Fit the noise filter for an NER model, from a corpus or from reviews, and write a bundle."""
     from notesieve.consumer.noise.density import DensitySettings
 
     density = DensitySettings(bins=bins, probability_radius=probability_radius, count_radius=count_radius)

@@ -39,7 +39,7 @@ def sample(
     encoding: Encoding = None,
     date_order: DateOrder = None,
 ) -> None:
-    """Draw notes at random for Label Studio or brat, with our entities filled in for people to correct."""
+    """Draw notes at random for Label Studio or brat, with the model's entities filled in for people to correct."""
     configure_logging(settings)
     inputs = Inputs(paths, id_column, text_column, source, encoding, date_order)
     from notesieve.labelling.export import Request, export_sample

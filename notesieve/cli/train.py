@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 @with_settings("device", "threads")
 def train(
     settings: Settings,
-    corpus: Annotated[list[Path], typer.Argument(help="Annotated notes: JSON Lines, brat, CoNLL or PubTator.")],
+    corpus: Annotated[
+        list[Path], typer.Argument(help="Annotated notes: JSON Lines, Label Studio, brat, CoNLL or PubTator.")
+    ],
     out: Annotated[Path, typer.Option(help="The folder for the model. An interrupted run goes on from it.")],
     types: TypesOption = None,
     start: Annotated[
