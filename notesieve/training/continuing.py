@@ -48,10 +48,6 @@ class Origin:
         bundle = Bundle.open(folder)
         return cls(bundle.folder, bundle.model, bundle.folder / NER_FOLDER)
 
-    def record(self, name: str) -> Path | None:
-        """Returns the file of that name beside the model, if there is one."""
-        return path if (path := self.records / name).is_file() else None
-
     def lies_in(self, folder: Path) -> bool:
         return folder.resolve() in map(Path.resolve, (self.folder, self.model.folder))
 
@@ -63,9 +59,9 @@ def continued_network(model: NerModel, labels: Collection[str]) -> Untrained:
     if odd := [tag for tag in old_tags if tag not in tags]:
         raise ConfigError(f"--from needs a model with BIO tags, and this one has {odd[0]!r}")
     network = load_network(model, torch.float32)
-    config = {TRAINING_KEY: {}} | model.config | {"id2label": dict(enumerate(tags))}
+    config: dict[str, Any] = {TRAINING_KEY: {}, **model.config, "id2label": dict(enumerate(tags))}
     columns = torch.tensor([tags.index(tag) for tag in old_tags])
-    encoders = list(network.encoders) if isinstance(network, Tagger) else [network.base_model]
+    encoders: list[Any] = list(network.encoders) if isinstance(network, Tagger) else [network.base_model]
     for encoder in encoders:
         # A few notes teach as much with the vocabulary fixed, and each step then has far fewer weights to move.
         encoder.get_input_embeddings().requires_grad_(False)

@@ -161,13 +161,17 @@ class _Tagging:
 
 def _write_records(material: Material, out: Path) -> None:
     """Writes what `fit` wants to know of a model's training, added to what the origin recorded."""
-    origin, texts = material.origin, [note.text for note in material.notes]
-    (out / TRAINING_NOTES_FILE).write_bytes(serialise_notes(texts, origin and origin.record(TRAINING_NOTES_FILE)))
-    earlier = origin and origin.record(LEXICON_FILE)
+
+    def earlier(name: str) -> Path | None:
+        return path if material.origin and (path := material.origin.records / name).is_file() else None
+
+    texts = [note.text for note in material.notes]
+    (out / TRAINING_NOTES_FILE).write_bytes(serialise_notes(texts, earlier(TRAINING_NOTES_FILE)))
+    old_lexicon = Lexicon.read(path) if (path := earlier(LEXICON_FILE)) else None
     (out / LEXICON_FILE).unlink(missing_ok=True)
-    if lexicon := build_lexicon(material.notes, material.names, earlier and Lexicon.read(earlier)):
+    if lexicon := build_lexicon(material.notes, material.names, old_lexicon):
         lexicon.write(out / LEXICON_FILE)
-    if definitions := origin and origin.record(DEFINITIONS_FILE):
+    if definitions := earlier(DEFINITIONS_FILE):
         shutil.copyfile(definitions, out / DEFINITIONS_FILE)
 
 
