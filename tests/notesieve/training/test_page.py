@@ -58,5 +58,5 @@ def test_from_a_model_on_the_hub_to_a_served_bundle(kafka, tmp_path):
 
     bundle = tmp_path / "hub-bundle"
     assert re.search(r'"revision": ?"[0-9a-f]{40}"', (bundle / "manifest.json").read_text())
-    assert not (bundle / "ner").exists()
+    assert [path.name for path in (bundle / "ner").iterdir()] == ["definitions.json"]
     assert served(kafka, bundle, "🙂 Back from New Zealand.") == [("LOC", "New Zealand", 12)]
