@@ -96,6 +96,11 @@ def test_extract_works_offline_from_the_wheel(installed, tmp_path):
     assert [(entity["text"], entity["assertion"]) for entity in strong["entities"]] == [("pneumonia", "absent")]
 
 
+def test_evaluate_works_offline_in_the_light_install(installed, tmp_path):
+    report = json.loads(installed("evaluate", NOTES, "--json", "--html", tmp_path / "report.html").stdout)
+    assert report["overall"]["notesieve"]["recall"]["value"] > 0.5
+
+
 def test_the_demo_works_offline_from_the_wheel(installed):
     assert "biomarker" in installed("demo").stdout
 

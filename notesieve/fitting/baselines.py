@@ -13,8 +13,7 @@ from notesieve.consumer.ner.recognizer import Prediction
 from notesieve.consumer.ner.spans import TINY
 from notesieve.consumer.noise.span_features import ner_scores, span_words
 from notesieve.consumer.noise.tree import Leaf, Split
-from notesieve.fitting.budget import Budget, below_cuts, choose_cuts, tree_cuts
-from notesieve.fitting.trees import Grown
+from notesieve.fitting.budget import Budget, Grown, below_cuts, choose_cuts, tree_cuts
 from notesieve.measures.samples import Samples
 
 COMPARED_BUDGETS = (0.01, 0.03, 0.05)

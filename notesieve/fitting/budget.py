@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from notesieve.consumer.arrays import Bools, Floats
-from notesieve.fitting.trees import Grown
+from notesieve.consumer.noise.tree import Leaf, Split
 from notesieve.measures.intervals import effective_count, upper_bound
 from notesieve.measures.samples import Samples
 
@@ -25,6 +25,15 @@ class Budget:
     share: float = 0.05  # of the true positives of all types that have no budget of their own
     by_type: Mapping[str, float] = field(default_factory=dict)
     confident: bool = False  # the shares bound the loss with 95% confidence, instead of being its expected value
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A tree, with the scores by which its cuts are placed."""
+
+    nodes: tuple[Split | Leaf, ...]
+    held_out: Floats  # each sample's probability, from a tree that never saw its note
+    fitted: Floats  # each sample's probability, from the tree in `nodes`
 
 
 def choose_cuts(score: Floats, samples: Samples, labels: Sequence[str], budget: Budget) -> dict[str, float]:

@@ -19,11 +19,11 @@ from notesieve.consumer.noise.tree import Tree
 from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.fitting.baselines import Baselines, cuts_by_budget, softmax_scores, tune_dropout, tune_temperature
-from notesieve.fitting.budget import Budget, below_cuts
+from notesieve.fitting.budget import Budget, Grown, below_cuts
 from notesieve.fitting.checks import check_notes, check_samples
 from notesieve.fitting.ner_source import Ner
 from notesieve.fitting.reference import reference_statistics
-from notesieve.fitting.trees import NOT_IN_THE_PAPER, Grown, columns_without, distilled_tree, grow, plain_tree
+from notesieve.fitting.trees import NOT_IN_THE_PAPER, columns_without, distilled_tree, grow, plain_tree
 from notesieve.folders import make_folder
 from notesieve.measures.samples import Samples, feature_table, judged_samples
 

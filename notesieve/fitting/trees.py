@@ -1,7 +1,6 @@
 """Grows the tree: the paper's, straight from right and wrong, or ours, distilled from boosted trees."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from notesieve.consumer.arrays import Floats, Ints
 from notesieve.consumer.noise.tree import Leaf, Split
+from notesieve.fitting.budget import Grown
 from notesieve.measures.samples import Samples
 from notesieve.shared.errors import ConfigError
 
@@ -23,13 +23,6 @@ _FOLDS = 5
 
 # A grower's tree predicts the chance of being right. On 0 and 1 its squared error is a classifier's Gini impurity.
 Grower = Callable[[Samples], DecisionTreeRegressor]
-
-
-@dataclass(frozen=True)
-class Grown:
-    nodes: tuple[Split | Leaf, ...]
-    held_out: Floats  # each sample's probability, from a tree that never saw its note
-    fitted: Floats  # each sample's probability, from the tree in `nodes`
 
 
 def grow(grower: Grower, samples: Samples, names: Sequence[str], seed: int) -> Grown:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from notesieve.cli.fit import parse_budget
-from notesieve.fitting.budget import Budget, below_cuts, choose_cuts, tree_cuts
-from notesieve.fitting.trees import Grown, distilled_tree, grow
+from notesieve.fitting.budget import Budget, Grown, below_cuts, choose_cuts, tree_cuts
+from notesieve.fitting.trees import distilled_tree, grow
 from notesieve.measures.samples import Samples
 from notesieve.shared.errors import ConfigError
 
