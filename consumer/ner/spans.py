@@ -70,10 +70,8 @@ def _viterbi(scores: Floats, bounds: Ints) -> Ints:
         scores[here] += reach
 
     # O and B may follow anything, so the best tag before them is the best of all. Only an I narrows the choice.
-    tags: Ints = scores.argmax(axis=1)
-    for step in range(lengths[0] - 1, 0, -1):
-        here = starts[: running[step]] + step
-        here = here[(tags[here] > 0) & (tags[here] % 2 == 0)]
-        inside = tags[here]
-        tags[here - 1] = inside - (scores[here - 1, inside - 1] >= scores[here - 1, inside])
-    return tags
+    tags = scores.argmax(axis=1).tolist()
+    for word in range(len(tags) - 1, 0, -1):
+        if (inside := tags[word]) and inside % 2 == 0:
+            tags[word - 1] = inside - (scores.item(word - 1, inside - 1) >= scores.item(word - 1, inside))
+    return np.array(tags)
