@@ -5,7 +5,8 @@ fewer systems still answer: a broader MeSH heading is true, but a broader billin
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, groupby, pairwise
+from operator import itemgetter
 
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
@@ -39,7 +40,8 @@ class Diseases:
                 key = bag(words, index.equivalents)
                 self._listed[key] = first_by_system(self._listed.get(key, ()), (_concept(index, system, code),))
                 spellings.update(words)
-        self._spellings = sorted(word for word in spellings if len(word) > 6)
+        long_words = sorted(word for word in spellings if len(word) > 6)
+        self._spellings = {first: list(words) for first, words in groupby(long_words, key=itemgetter(0))}
 
     def link(self, name: str) -> Found:
         words = words_of(name)
@@ -93,9 +95,10 @@ class Diseases:
         """Return the listed word that a typist or a scanner has spoilt, unless this is a word itself."""
         if len(word) < 7 or self._is_word(word):
             return word
-        near = extract(word, self._spellings, scorer=OSA.distance, score_cutoff=1 if len(word) < 9 else 2)
+        spellings = self._spellings.get(word[0], ())
+        near = extract(word, spellings, scorer=OSA.distance, score_cutoff=1 if len(word) < 9 else 2)
         # Two edits would turn `hyper` into `hypo`.
-        meant = [each for each, edits, _ in near if each[: 1 if edits == 1 else 4] == word[: 1 if edits == 1 else 4]]
+        meant = [each for each, edits, _ in near if edits == 1 or each[:4] == word[:4]]
         return meant[0] if len(set(map(stem, meant))) == 1 else word
 
     def _is_word(self, word: str) -> bool:

@@ -32,6 +32,8 @@ _ENDINGS = [
 
 def words_of(name: str) -> list[str]:
     """Return the runs of letters and of digits, in lower case and without accents."""
+    if name.isascii() and name.replace(" ", "").isalpha() and "non " not in name.lower():  # as most names are
+        return name.lower().split()
     if not name.isascii():
         name = unicodedata.normalize("NFKD", name.replace("®", "").replace("™", "").lower().translate(_GREEK))
     return _WORD.findall(_NON.sub("non", _ACCENT_OR_POSSESSIVE.sub("", name.lower())))
