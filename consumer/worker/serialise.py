@@ -45,7 +45,10 @@ def serialise(result: Result, timestamp_ms: int, pipeline: Pipeline, outlets: Ou
     audited: list[Verdict] = []
     for audit in audit_events(result, events, pipeline.bundle, settings):
         key, value = audit.entity.id.encode(), outlets.encoders[topic].encode(audit)
-        if len(key) + len(value) <= outlets.limits[topic]:  # a sample is not worth a note
+        room = outlets.limits[topic] - len(key)
+        if len(value) > room:  # it can be reviewed without them
+            value = outlets.encoders[topic].encode(audit.model_copy(update={"definitions": None}))
+        if len(value) <= room:  # a sample is not worth a note
             records.append(Outgoing(topic, key, value))
             audited.append(audit.verdict)
     return Serialised(records, audited)
