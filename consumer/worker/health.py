@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from notesieve.consumer.worker.errors import Stopped
@@ -22,8 +22,13 @@ class Health:
         self._call_due: float | None = None
         self._broker_answers = False
         self.model_loaded = False
+        self.on_loaded: Callable[[], None] = lambda: None
         self.registry_problem: str | None = None  # while the worker waits for it
         self._stop_asked: float | None = None  # not an Event, whose lock a signal handler could find taken
+
+    def mark_loaded(self) -> None:
+        self.on_loaded()
+        self.model_loaded = True
 
     def ask_to_stop(self) -> None:
         self._stop_asked = self._stop_asked or time.monotonic()

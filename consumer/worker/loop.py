@@ -79,7 +79,7 @@ class Worker:
         settings, health = self.settings, self.health
         with closing(group_consumer(settings, settings.group)) as consumer:
             pool = self.bundles.current()  # before joining the group, whose clock would not wait for a model
-            health.model_loaded = True
+            health.mark_loaded()
             await_broker(settings, cancelled=lambda: health.stopping)
             prepare_start(settings, cancelled=lambda: health.stopping)
             encoders = await_encoders(settings, _outputs(settings), health)

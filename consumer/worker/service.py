@@ -71,6 +71,7 @@ def serve(settings: Settings) -> None:
     """Runs until SIGTERM or SIGINT. Call it from the main thread."""
     settings = _as_run(settings)
     worker = Worker(settings)
+    worker.health.on_loaded = lambda: _wind_backstop(settings)  # the first batch may hang before the next check
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: worker.stop())
     if hasattr(signal, "SIGHUP"):
@@ -95,8 +96,7 @@ def _supervise(thread: WorkerThread, settings: Settings) -> None:
     health = thread.worker.health
     while thread.is_alive():
         if health.model_loaded:
-            # Code that hangs while it holds the interpreter's lock stops this thread too. This timer needs no lock.
-            faulthandler.dump_traceback_later(settings.batch_timeout * _BACKSTOP_FACTOR, exit=True)
+            _wind_backstop(settings)
         if health.silence > settings.batch_timeout * _HANG_FACTOR:
             _abandon(Stalled(f"a batch has hung for {health.silence:.0f} s, and batch_timeout has passed"))
         if health.client_is_stuck:
@@ -108,6 +108,11 @@ def _supervise(thread: WorkerThread, settings: Settings) -> None:
             _abandon(_late_shutdown(settings))
         thread.join(_TICK_SECONDS)
     faulthandler.cancel_dump_traceback_later()
+
+
+def _wind_backstop(settings: Settings) -> None:
+    """Code that hangs while it holds the interpreter's lock stops the main thread too. This timer needs no lock."""
+    faulthandler.dump_traceback_later(settings.batch_timeout * _BACKSTOP_FACTOR, exit=True)
 
 
 def _late_shutdown(settings: Settings) -> Stalled:

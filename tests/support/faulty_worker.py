@@ -6,7 +6,7 @@
 - TEST_SECONDS_PER_NOTE slows the pipeline. With TEST_SLOW=SLICES, a note that holds SLOW logs `slow_note` and takes a
   minute, in slices. With TEST_SLOW=CALL it takes that minute in one call.
 - TEST_MEMORY_CHARACTERS kills the process on more text than that at once, as a memory limit near its idle size does.
-- TEST_SECONDS_TO_LOAD slows the loading of the bundle.
+- TEST_SECONDS_TO_LOAD slows the loading of the bundle, and TEST_SECONDS_PER_TICK the main thread's checks.
 - A file named `trigger` in the working folder, holding a step and a signal, makes the process send itself that signal
   the next time that a batch with results passes that step. In place of a signal, HANG makes it hang there.
 
@@ -141,7 +141,7 @@ def main():
     from notesieve import __main__ as command
     from notesieve.consumer.pipeline import Pipeline
     from notesieve.consumer.pool import child, sizes
-    from notesieve.consumer.worker import commit, decode, loop
+    from notesieve.consumer.worker import commit, decode, loop, service
 
     Pipeline.process = poisoned(Pipeline.process)
     if sys.argv[1:]:
@@ -151,6 +151,7 @@ def main():
     sizes._LEAST_CHARACTERS = 1
     load, seconds = Pipeline.load, float(os.environ.get("TEST_SECONDS_TO_LOAD", 0))
     Pipeline.load = lambda **arguments: time.sleep(seconds) or load(**arguments)
+    service._TICK_SECONDS = float(os.environ.get("TEST_SECONDS_PER_TICK", service._TICK_SECONDS))
     decode.decode_record = poisoned_reader(decode.decode_record)
     loop.infer = stepped(loop.infer)
     create_producer = commit.create_producer

@@ -59,9 +59,10 @@ def test_a_stop_that_follows_a_failed_liveness_check_does_count_against_the_note
         wait_for(lambda: letters(kafka), "the dead letter", seconds=60)
 
 
-def test_a_hang_that_holds_the_interpreters_lock_still_ends_the_process(kafka, tmp_path):
+@pytest.mark.parametrize("tick", ["0.25", "600"], ids=["later", "before-the-first-check"])
+def test_a_hang_that_holds_the_interpreters_lock_still_ends_the_process(kafka, tmp_path, tick):
     kafka.send([note("poison", "POISON-SPIN")])
-    with Fleet(kafka, tmp_path).spawn(NOTESIEVE_BATCH_TIMEOUT="2") as worker:
+    with Fleet(kafka, tmp_path).spawn(NOTESIEVE_BATCH_TIMEOUT="2", TEST_SECONDS_PER_TICK=tick) as worker:
         assert worker.process.wait(180) == 1
     assert "Timeout" in worker.log
 
