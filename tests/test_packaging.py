@@ -143,7 +143,6 @@ def test_a_gpu_host_with_no_torch_uses_the_cpu_and_says_so_unless_the_gpu_was_as
         resolve_device("cuda")
 
 
-def test_the_python_api_names_what_to_install_too(monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(notesieve.NotesieveError, match=r"needs torch.*pip install"):
-        notesieve.Extractor(STORED / "fitted", device="cpu", backend="torch")
+def test_the_python_api_names_what_to_install_too(installed):
+    last_line = installed(code="notesieve.Extractor(device='cpu', backend='torch')", status=1).stderr.splitlines()[-1]
+    assert "ConfigError" in last_line and "needs torch: `pip install torch`" in last_line
