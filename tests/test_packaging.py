@@ -13,7 +13,6 @@ import zipfile
 import pytest
 from packaging.requirements import Requirement
 
-import notesieve
 from notesieve.consumer.ner.backends.devices import resolve_device
 from notesieve.shared.errors import ConfigError
 from notesieve.shared.light import LEFT_OUT
