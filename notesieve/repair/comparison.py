@@ -50,13 +50,13 @@ class Appraisal:
 
     @property
     def setbacks(self) -> list[str]:
-        """These need less proof than a gain, as keeping a bundle that holds its budget is the safe course."""
-        change = self.removed_at_budget.change
-        removes_fewer = (change.high if self.mends_the_budget else change.value) or 0
+        """While the current bundle holds its budget, keeping it is the safe course, and a setback needs no proof."""
+        removed, brier = self.removed_at_budget.change, self.brier.change
+        more_removed, worse_brier = (removed.high, brier.low) if self.mends_the_budget else (removed.value, brier.value)
         seen = {
             "breaks the budget": (self.lost.new.low or 0) > self.budget,
-            "removes fewer false positives at the same budget": removes_fewer < -_TOLERATED_SETBACK,
-            "gives less true probabilities": (self.brier.change.value or 0) > 0,
+            "removes fewer false positives at the same budget": (more_removed or 0) < -_TOLERATED_SETBACK,
+            "gives less true probabilities": (worse_brier or 0) > 0,
         }
         return [setback for setback, holds in seen.items() if holds]
 
