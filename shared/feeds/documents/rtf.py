@@ -212,7 +212,9 @@ class _Reader:
 
     def _write(self, text: str) -> None:
         group = self._group
-        if group.skipped or group.in_font_table or not text or (group.hiding and text[0] not in "\n\t"):
+        if group.hiding:  # the lines and cells stay, so that the words around them stay apart
+            text = "".join(character for character in text if character in "\n\t")
+        if group.skipped or group.in_font_table or not text:
             return
         if group.raised and not self._was_raised and self._pieces and needs_caret(self._pieces[-1][-1], text):
             text = "^" + text

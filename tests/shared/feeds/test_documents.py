@@ -37,6 +37,7 @@ def test_html_reads_as_it_is_shown(html, text):
         (r"50 \'b5g \{a\}\\ b\~c\emdash d", "50 µg {a}\\ b c—d"),
         (r"\u-10179?\u-8638? \u8805\'3f7 {\uc2\u233 ??}\uc0\u233 e", "🙂 ≥7 éée"),
         (r"Has {\v flu }\strike flu \strike0 {\deleted flu }\striked1 flu \plain gout", "Has gout"),
+        ("Has{\\strike \ttamoxifen\t}gout{\\v flu\tflu}.", "Has\t\tgout\t."),
         (r"50 {\f1 m}g {\f1\'b3}7 {\f1\u-3987\'6d}g \f1 a\plain a", "50 µg ≥7 µg αa"),
         (r'5 {\field{\*\fldinst SYMBOL 109 \\f "Symbol"}{\fldrslt}}g', "5 µg"),
         (r"{\field{\*\fldinst HYPERLINK x}{\fldrslt gout}}", "gout"),
@@ -47,7 +48,7 @@ def test_html_reads_as_it_is_shown(html, text):
         (r"{\shp{\*\shpinst{\sp{\sn a}}{\shptxt Gout}}{\shprslt Gout}}", "Gout"),
         ("Café", "Café"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_rtf_reads_as_it_is_shown(body, text):
     assert rtf_text(rtf(body).encode()) == text
