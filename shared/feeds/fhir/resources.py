@@ -60,13 +60,20 @@ def _with_identifiers(entry: Node, more: list[Node]) -> Node:
 
 def _read_entry(entry: Node, references: References, feed: str, depth: int) -> Iterator[Outcome]:
     if string(entry, "request", "method").upper() == "DELETE":
-        kind, _, note_id = relative(string(entry, "request", "url")).partition("/")
-        if kind in _NOTE_TYPES:
-            draft = Draft(source=f"{feed}/{kind}", note_id=note_id, status="retracted", metadata={"format": "fhir"})
-            yield from draft.outcomes("")
+        yield from _read_deletion(string(entry, "request", "url"), feed)
         return
     for resource in nodes(entry, "resource"):
         yield from _read(resource, string(entry, "fullUrl"), references, feed, depth + 1)
+
+
+def _read_deletion(url: str, feed: str) -> Iterator[Outcome]:
+    path = relative(url.partition("?")[0])
+    kind, _, note_id = path.partition("/")
+    if path.rpartition("/")[2] in _NOTE_TYPES:  # only the sender's server knows which notes a search finds
+        yield Unreadable("invalid_fhir", "a DELETE by search names no note; send the id of each note to retract")
+    elif kind in _NOTE_TYPES:
+        draft = Draft(source=f"{feed}/{kind}", note_id=note_id, status="retracted", metadata={"format": "fhir"})
+        yield from draft.outcomes("")
 
 
 def _draft(resource: Node, url: str, references: References, source: str) -> Draft:

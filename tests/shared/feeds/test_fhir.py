@@ -113,6 +113,19 @@ def test_a_history_is_read_oldest_first_and_a_deletion_retracts():
     assert [(note.revision, note.status) for note in notes] == [(1000, "final"), (2000, "final"), (None, "retracted")]
 
 
+def test_a_deletions_options_are_no_part_of_the_id():
+    (note,) = record(bundle({"request": {"method": "DELETE", "url": "DocumentReference/d1?_cascade=delete"}}))
+    assert (note.note_id, note.status) == ("d1", "retracted")
+
+
+@pytest.mark.parametrize("base", ["", "https://ehr.invalid/fhir/"])
+def test_a_deletion_by_search_is_a_fault_and_not_passed_over(base):
+    url = f"{base}DocumentReference?identifier=https://ehr.invalid/notes|d1"
+    (fault,) = record(bundle({"request": {"method": "DELETE", "url": url}}))
+    assert fault.reason == "invalid_fhir"
+    assert "DELETE" in fault.message and "d1" not in fault.message
+
+
 @pytest.mark.parametrize(
     "subject",
     [
