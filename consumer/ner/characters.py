@@ -14,12 +14,18 @@ LINE_ENDS = "\n\r\f\v\x85\u2028\u2029"
 # Opening with one class makes the search much faster.
 COLUMN_GAP = re.compile(r"[ \t\xa0](?<=\S.)(?:[ \xa0]?\t|[ \xa0]{2}|(?<=\t))[ \t\xa0]*+(?=\S)")
 
+_WRITTEN_LINE_ENDS = ("\\.br\\", "\\r\\n", "\\n")  # HL7's comes first, as a word with an n may follow it
 _SPACE, _NEWLINE, _SYMBOL, _LETTER, _CAPITAL = range(5)
 
 
 def with_line_ends(text: str) -> str:
-    """Some exports write a line end as a backslash and an n. This restores it, with every character in its place."""
-    return text.replace("\\r\\n", "   \n").replace("\\n", " \n")
+    """Some exports write a line end as JSON's escape or as HL7's. This restores it, with every character in its place.
+
+    The padding goes before each line end. After it, every line would seem to be indented.
+    """
+    for escape in _WRITTEN_LINE_ENDS:
+        text = text.replace(escape, "\n".rjust(len(escape)))
+    return text
 
 
 def _kind(character: str) -> int:

@@ -6,7 +6,6 @@ from notesieve.consumer.annotators.layout import LINE_END
 from notesieve.consumer.annotators.section.headings import Headings
 from notesieve.consumer.ner import characters
 
-_HL7_LINE_END = "\\.br\\"
 _COLON = re.compile(r":(?!\d)")
 # A capital that follows a gap, or a word's end and one space. "CT A/P:" is no heading, so A and P need the gap.
 _OPENING = re.compile(r"(?<=\s\s)[A-Z]|(?<=\t)[A-Z]|(?<=[\w,;)%] )(?!A ?[/&+] ?P)[A-Z]")
@@ -18,8 +17,7 @@ _LONGEST_HEADING = 36  # characters
 def with_line_ends(text: str, headings: Headings) -> str:
     """Returns the text with a line end for each written-out one, and before each heading in the middle of a line."""
     if "\\" in text and not LINE_END.search(text.strip()):
-        # The padding goes before each line end. After it, every line would seem to be indented.
-        text = characters.with_line_ends(text.replace(_HL7_LINE_END, "\n".rjust(len(_HL7_LINE_END))))
+        text = characters.with_line_ends(text)
     pieces, done = [], 0
     for colon in _COLON.finditer(text):
         if (start := _heading_before(text, colon.start(), headings)) is not None:

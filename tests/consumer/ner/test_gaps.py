@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from notesieve import Note
 from notesieve.consumer.bundle import Bundle
 from notesieve.consumer.ner.spans import decode
 from notesieve.consumer.ner.tokens import tokenize
@@ -31,8 +32,10 @@ def test_a_wrapped_or_justified_name_stays_whole(model, space):
     assert spans_of_a_model_that_joins_everything(model, f"chest{space}pain") == [f"chest{space}pain"]
 
 
-def test_a_line_end_written_as_an_escape_is_no_part_of_the_next_word(pipeline):
-    from notesieve import Note
-
-    (result,) = pipeline.process([Note(note_id="n", text="Assessment:\\r\\nNo fever\\nPneumonia")]).results
-    assert [entity.text for entity in result.entities] == ["fever", "Pneumonia"]
+@pytest.mark.parametrize("line_end", ["\\n", "\\r\\n", "\\.br\\"])
+def test_a_line_end_written_as_an_escape_reads_like_a_real_one(pipeline, line_end):
+    lines = ["Assessment:", "no fever", "Pneumonia", "Medications:", "tamoxifen", "metformin"]
+    notes = [Note(note_id="n", text=end.join(lines)) for end in (line_end, "\n".rjust(len(line_end)))]
+    escaped, real = (result.entities for result in pipeline.process(notes).results)
+    assert [entity.text for entity in escaped] == ["fever", "Pneumonia", "tamoxifen", "metformin"]
+    assert escaped == real
