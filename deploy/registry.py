@@ -4,7 +4,6 @@ It keeps its schemas in memory and has no login, so it is for trying notesieve a
 """
 
 import argparse
-import os
 import shutil
 import signal
 import subprocess
@@ -19,11 +18,11 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from deploy.kafka.cluster import HOST
-from deploy.kafka.jars import LaunchError, missing_tools
+from deploy.kafka.jars import missing_tools
+from deploy.maven import DEPENDENCY_PLUGIN, LaunchError, cache_folder, download, fetching
 from notesieve.shared.errors import NotesieveError
 
 _NAME, _VERSION = "apicurio-registry-app", "2.3.1.Final"
-_COPY_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
 _JAVA = ("java", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
 _API = "/apis/ccompat/v6"  # where it speaks Confluent's API
 _START_SECONDS = 300
@@ -60,7 +59,7 @@ def _answers(port: int) -> bool:
 
 
 def _jar() -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "notesieve" / f"{_NAME}-{_VERSION}"
+    folder = cache_folder(f"{_NAME}-{_VERSION}")
     if advice := missing_tools() or (not folder.is_dir() and not shutil.which("mvn") and "install Maven"):
         raise LaunchError(f"can't run the registry: {advice}")
     if not folder.is_dir():
@@ -69,17 +68,12 @@ def _jar() -> Path:
 
 
 def _fetch(folder: Path) -> None:
-    print(f"Fetching Apicurio Registry with Maven, once, into {folder}", file=sys.stderr)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        wanted = (f"-Dartifact=io.apicurio:{_NAME}:{_VERSION}:tar.gz:all", f"-DoutputDirectory={scratch}")
-        command = ["mvn", "--batch-mode", "--quiet", _COPY_GOAL, *wanted]
-        maven = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
-        if maven.returncode:
-            raise LaunchError(f"Maven could not fetch the registry:\n{maven.stdout[-2000:]}")
-        with tarfile.open(Path(scratch, f"{_NAME}-{_VERSION}-all.tar.gz")) as archive:
-            archive.extractall(Path(scratch, "unpacked"), filter="data")
-        Path(scratch, "unpacked").rename(folder)  # so that the folder is whole or absent
+    with fetching("Apicurio Registry", folder) as files:
+        download(files, f"{DEPENDENCY_PLUGIN}:copy", f"-Dartifact=io.apicurio:{_NAME}:{_VERSION}:tar.gz:all")
+        packed = files / f"{_NAME}-{_VERSION}-all.tar.gz"
+        with tarfile.open(packed) as archive:
+            archive.extractall(files, filter="data")
+        packed.unlink()
 
 
 def main() -> None:

@@ -10,7 +10,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from deploy.kafka.jars import LaunchError, classpath
+from deploy.kafka.jars import classpath
+from deploy.maven import LaunchError
 from notesieve.shared.kafka import broker_answers, create_admin
 from notesieve.shared.settings import KafkaSettings
 

@@ -1,23 +1,15 @@
-"""Apache Kafka's jars, fetched once with Maven into the user's cache folder."""
+"""Apache Kafka's jars, and the Java that they need."""
 
 import hashlib
-import os
 import re
 import shutil
 import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
-from notesieve.shared.errors import NotesieveError
+from deploy.maven import DEPENDENCY_PLUGIN, LaunchError, cache_folder, download, fetching
 
 _POM = Path(__file__).with_name("pom.xml")
-_COPY_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 _LEAST_JAVA = 17
-
-
-class LaunchError(NotesieveError):
-    """The local broker could not be fetched or started."""
 
 
 def missing_tools() -> str | None:
@@ -34,7 +26,8 @@ def classpath() -> str:
         raise LaunchError(f"can't run Kafka: {advice}")
     folder = _folder()
     if not folder.is_dir():
-        _fetch(folder)
+        with fetching("Apache Kafka", folder) as jars:
+            download(jars, "--file", str(_POM), f"{DEPENDENCY_PLUGIN}:copy-dependencies")
     return str(folder / "*")
 
 
@@ -47,21 +40,4 @@ def _java_version() -> int:
 
 
 def _folder() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "notesieve" / f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
-
-
-def _fetch(folder: Path) -> None:
-    print(f"Fetching Apache Kafka with Maven, once, into {folder}", file=sys.stderr)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        jars = Path(scratch) / "jars"
-        command = ["mvn", "--batch-mode", "--quiet", "--file", str(_POM), _COPY_GOAL, f"-DoutputDirectory={jars}"]
-        maven = subprocess.run(command, capture_output=True, text=True)
-        if maven.returncode:
-            raise LaunchError(f"Maven could not fetch Kafka:\n{maven.stdout[-2000:]}")
-        try:
-            jars.rename(folder)  # so that the folder is whole or absent
-        except OSError:
-            if not folder.is_dir():  # else another process was quicker
-                raise
+    return cache_folder(f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}")
