@@ -63,6 +63,11 @@ _FAMILIES = {
 _TYPES = "embeddings.token_type_embeddings.weight"
 
 
+def _current_name(stored_name: str) -> str:
+    """The first BERT checkpoints, and what transformers 5.0 saves, call a layer norm's two parts gamma and beta."""
+    return stored_name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
+
+
 class _StoredWeights:
     """Opens the file for each tensor: held open, all that was read of it would stay in memory beside the copies."""
 
@@ -71,7 +76,7 @@ class _StoredWeights:
         for path in folder.glob("model*.safetensors"):
             with safe_open(path, "numpy") as file:
                 names = file.keys()
-            self._places |= {name.removeprefix(prefix): (path, name) for name in names}
+            self._places |= {_current_name(name).removeprefix(prefix): (path, name) for name in names}
 
     def __contains__(self, name: str) -> bool:
         return name in self._places

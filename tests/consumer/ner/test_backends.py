@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.numpy import load_file, save_file
 
 from notesieve.consumer.ner.backends import onnx_graph, onnx_session
 from notesieve.consumer.ner.backends.cache import CachedBackend
@@ -126,6 +127,18 @@ def test_weights_saved_in_shards_are_read_whole(tiny):
     network.save_pretrained(model.folder, max_shard_size="20KB")
     (model.folder / "model.safetensors").unlink(missing_ok=True)
     assert len(list(model.folder.glob("model-*.safetensors"))) > 1
+    backend = choose_backend(NerModel.open(model.folder), Runtime("cpu", "onnx"), probe)
+    np.testing.assert_allclose(backend.logits(probe.windows), probe.logits, atol=1e-4)
+
+
+def test_layer_norms_saved_as_gamma_and_beta_are_read(tiny):
+    model, probe = tiny("bert")
+    path = model.folder / "model.safetensors"
+    renamed = {
+        name.replace("LayerNorm.weight", "LayerNorm.gamma").replace("LayerNorm.bias", "LayerNorm.beta"): weight
+        for name, weight in load_file(path).items()
+    }
+    save_file(renamed, path)
     backend = choose_backend(NerModel.open(model.folder), Runtime("cpu", "onnx"), probe)
     np.testing.assert_allclose(backend.logits(probe.windows), probe.logits, atol=1e-4)
 
