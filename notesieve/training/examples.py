@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from notesieve.consumer.arrays import Ints, row_of
+from notesieve.consumer.ner.backends.torch_padded import padded_inputs
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.networks.heads import NO_LOSS
 from notesieve.consumer.ner.segments import split
-from notesieve.consumer.ner.tokens import Tokens, tokenize
+from notesieve.consumer.ner.tokens import SHAPE_COUNT, Tokens, tokenize
 from notesieve.consumer.ner.windows import Framing, Windows, batches, frame
 from notesieve.corpora.notes import AnnotatedNote
+
+_WITHOUT_SHAPES = 0.05  # the share of windows that hide case and spacing, for notes that have lost theirs
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,17 @@ class TrainingBatch:
     windows: Windows
     targets: Ints  # (positions,)
     taught: bool = False  # whether the targets point at a teacher's probabilities, instead of being tags
+
+
+def training_inputs(
+    batch: TrainingBatch, model: NerModel, device: torch.device, rng: np.random.Generator
+) -> dict[str, torch.Tensor]:
+    """Returns the network's inputs, with the words' shapes hidden in a few windows."""
+    inputs = padded_inputs(batch.windows, model, device)
+    if (types := inputs.get("token_type_ids")) is not None:
+        hidden = torch.from_numpy(rng.random((len(types), 1)) <= _WITHOUT_SHAPES).to(device)
+        types -= types % SHAPE_COUNT * hidden
+    return inputs
 
 
 def types_in(notes: Sequence[AnnotatedNote]) -> set[str]:

@@ -14,11 +14,9 @@ import torch
 
 from notesieve.consumer.bundle.manifest import DEFINITIONS_FILE, LEXICON_FILE, TRAINING_NOTES_FILE
 from notesieve.consumer.bundle.provenance import serialise_notes
-from notesieve.consumer.ner.backends.torch_padded import padded_inputs
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
 from notesieve.consumer.ner.networks.tagger import Tagger
-from notesieve.consumer.ner.tokens import SHAPE_COUNT
 from notesieve.consumer.noise.lexicon import Lexicon
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.folders import make_folder
@@ -27,14 +25,12 @@ from notesieve.training.augment import Names, roughen, swap_names
 from notesieve.training.checkpoint import Checkpoint
 from notesieve.training.continuing import Origin, blended, completed, continued_network
 from notesieve.training.distil import Lessons, Teaching, lessons_for
-from notesieve.training.examples import TrainingBatch, tagged_batches, types_in
+from notesieve.training.examples import TrainingBatch, tagged_batches, training_inputs, types_in
 from notesieve.training.lexicon import build_lexicon
 from notesieve.training.loop import Watcher, new_optimizer, optimise
 from notesieve.training.network import Untrained, new_network
 from notesieve.training.recipe import Recipe, Schedule
 from notesieve.training.validation import strict_f1
-
-_WITHOUT_SHAPES = 0.05  # the share of windows that hide case and spacing, for notes that have lost theirs
 
 
 @dataclass(frozen=True)
@@ -132,10 +128,7 @@ class _Tagging:
         return batches
 
     def loss(self, batch: TrainingBatch, rng: np.random.Generator) -> torch.Tensor:
-        inputs = padded_inputs(batch.windows, self.model, self.device)
-        if (types := inputs.get("token_type_ids")) is not None:
-            hidden = torch.from_numpy(rng.random((len(types), 1)) <= _WITHOUT_SHAPES).to(self.device)
-            types -= types % SHAPE_COUNT * hidden
+        inputs = training_inputs(batch, self.model, self.device, rng)
         if self.lessons and batch.taught:
             probabilities = torch.from_numpy(self.lessons.padded(batch)).to(self.device)
             return -torch.sum(probabilities * self.network(**inputs).logits.float().log_softmax(-1))

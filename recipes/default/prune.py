@@ -22,12 +22,11 @@ from notesieve.consumer.ner.backends.torch_padded import padded_inputs
 from notesieve.consumer.ner.model import NerModel
 from notesieve.consumer.ner.networks.heads import NO_LOSS, summed_cross_entropy
 from notesieve.consumer.ner.networks.loading import load_network
-from notesieve.consumer.ner.tokens import SHAPE_COUNT
 from notesieve.corpora import read_corpus
 from notesieve.corpora.notes import AnnotatedNote
 from notesieve.training.augment import Names, read_names, roughen, swap_names
 from notesieve.training.checkpoint import Checkpoint
-from notesieve.training.examples import TrainingBatch, tagged_batches
+from notesieve.training.examples import TrainingBatch, tagged_batches, training_inputs
 from notesieve.training.loop import new_optimizer, optimise
 from notesieve.training.network import Untrained
 from notesieve.training.recipe import Schedule
@@ -37,7 +36,7 @@ _LAYERS, _WIDTH = 4, 1024
 _SCHEDULE = Schedule(epochs=7, batch_tokens=1024, warm_up=0.02)
 _LEARNING_RATE = 4e-4
 _UNLABELLED_SHARE = 0.22  # of those notes, in each epoch
-_SWAP_SHARE, _ROUGH_SHARE, _WITHOUT_SHAPES = 0.35, 0.05, 0.05
+_SWAP_SHARE, _ROUGH_SHARE = 0.35, 0.05
 _TEMPERATURE, _LABELS_WEIGHT = 2, 0.5
 _CPU = torch.device("cpu")
 
@@ -67,9 +66,8 @@ class _Imitation:
         return batches
 
     def loss(self, batch: TrainingBatch, rng: np.random.Generator) -> torch.Tensor:
-        inputs = padded_inputs(batch.windows, self.model, _CPU)
-        types, real = inputs["token_type_ids"], inputs["attention_mask"] == 1
-        types -= types % SHAPE_COUNT * torch.from_numpy(rng.random((len(types), 1)) <= _WITHOUT_SHAPES)
+        inputs = training_inputs(batch, self.model, _CPU, rng)
+        real = inputs["attention_mask"] == 1
         self.network.eval()  # the whole model's answers smooth the targets, and dropout would only blur the imitation
         with torch.no_grad():
             wanted = self.whole(**inputs, output_hidden_states=True)
