@@ -1,7 +1,7 @@
 """Runs a network in training on whole notes, and scores it on those that it doesn't learn from."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -9,9 +9,10 @@ import torch
 from notesieve.consumer.ner.backends.torch_batches import TorchBatches
 from notesieve.consumer.ner.backends.torch_padded import PaddedForward
 from notesieve.consumer.ner.model import NerModel
-from notesieve.consumer.ner.recognizer import Recognizer
+from notesieve.consumer.ner.recognizer import Prediction, Recognizer
 from notesieve.consumer.stopwatch import Stopwatch
 from notesieve.corpora.notes import AnnotatedNote, Mention
+from notesieve.measures.samples import judged
 from notesieve.shared.errors import CorpusError
 
 _BATCH_TOKENS = 2048
@@ -30,10 +31,8 @@ def hold_out(
 
 def found_mentions(network: torch.nn.Module, model: NerModel, notes: Sequence[AnnotatedNote]) -> list[list[Mention]]:
     """Returns what the network finds in each note."""
-    forward = PaddedForward(model, next(network.parameters()).device, network)
-    recognizer = Recognizer(model, TorchBatches("torch", forward, _BATCH_TOKENS))
     by_note = []
-    for prediction in recognizer.predict([note.text for note in notes], Stopwatch()):
+    for prediction in _predictions(network, model, notes):
         by_text: list[list[Mention]] = [[] for _ in prediction.chunk.texts]
         for text, start, end, label in np.stack([*prediction.places(), prediction.spans.label], axis=1).tolist():
             by_text[text].append(Mention(start, end, model.tags.labels[label]))
@@ -42,8 +41,11 @@ def found_mentions(network: torch.nn.Module, model: NerModel, notes: Sequence[An
 
 
 def strict_f1(network: torch.nn.Module, model: NerModel, notes: Sequence[AnnotatedNote]) -> float:
-    right = total = 0
-    for note, found in zip(notes, found_mentions(network, model, notes), strict=True):
-        right += len({Mention(each.start, each.end, each.label) for each in note.mentions}.intersection(found))
-        total += len(note.mentions) + len(found)
-    return 2 * right / total
+    *_, right = judged(_predictions(network, model, notes), notes, model.tags.labels)
+    return 2 * int(right.sum()) / (len(right) + sum(len(note.mentions) for note in notes))
+
+
+def _predictions(network: torch.nn.Module, model: NerModel, notes: Sequence[AnnotatedNote]) -> Iterator[Prediction]:
+    forward = PaddedForward(model, next(network.parameters()).device, network)
+    recognizer = Recognizer(model, TorchBatches("torch", forward, _BATCH_TOKENS))
+    return recognizer.predict([note.text for note in notes], Stopwatch())
